@@ -1,0 +1,29 @@
+# As it is, this study runs the demo: invented people, with no account and no download.
+# docs/configuration.md lists every key.
+
+source:
+  kind: demo
+  people: 30
+# For your own data, put this in its place:
+#   kind: adni        # or aibl, bids, tables
+#   path: data/adni   # the zips from IDA, unpacked or not, and the tables DXSUM and PTDEMOG
+
+# What predicts.
+modalities: [t1, amyloid, clinical]
+
+# The clinical predictors. Without this key, each kind of task gets a short list that is safe for it.
+# clinical: [age, sex, education, apoe4, mmse]
+
+# What to predict. The last class is the positive one.
+tasks:
+  mci24: {kind: conversion, horizon_months: 24}
+  # ad_cn: {kind: diagnosis, classes: [CN, AD]}
+  # ageing: {kind: column, column: group, classes: [younger, older]}
+
+# The models to compare, each with its options.
+models:
+  logistic: {}
+  hgnn_plus: {}
+
+# For a real study, use the defaults: 5 folds and 5 repeats.
+evaluation: {folds: 3, repeats: 2, seed: 0}

@@ -1,0 +1,41 @@
+# Written by `make lock` from pyproject.toml.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pytorch-cpu=2.13.0
+  - pip
+  - pip:
+      - annotated-types==0.9.0
+      - connected-components-3d==4.1.1
+      - customtkinter==6.0.0
+      - darkdetect==0.8.0
+      - dcm2niix==1.0.20260724
+      - deepbet==1.0.2
+      - fastremap==1.21.0
+      - filelock==4.7.0
+      - fill-voids==2.1.2
+      - fsspec==2026.9.0
+      - importlib-resources==7.1.0
+      - isal==1.9.1
+      - jinja2==3.1.6
+      - markupsafe==3.0.4
+      - mpmath==1.3.0
+      - networkx==3.6.1
+      - nibabel==5.5.0
+      - numpy==2.4.6
+      - packaging==25.0
+      - pandas==3.1.2
+      - picsl-greedy==1.4.0.3
+      - pillow==13.0.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pydicom==3.0.2
+      - python-dateutil==4.0.0
+      - scipy==1.17.1
+      - simpleitk==2.6.0
+      - sympy==1.14.0
+      - tqdm==4.70.2
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - tzdata==2026.6

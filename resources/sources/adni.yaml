@@ -1,0 +1,93 @@
+# Where ADNI keeps what cogcast reads. A study adds to `variables` under `source` in its config.yaml.
+person: '(?P<site>\d{3})_S_(?P<rid>\d{4,5})'
+prefix: RID # of people whose PTID no file gives
+withdrawn: '381_S_10\d{3}' # by ADNI, over the quality of their data
+date_columns: [EXAMDATE, VISDATE, SCANDATE]
+# A row without a date takes that of the same visit in the first of these tables that has one.
+calendar: [REGISTRY, DXSUM, ADNIMERGE, TADPOLE_D1_D2]
+screening: [sc, scmri, f, v01, v02, 4_sc]
+baseline: [bl, v03, 4_bl, m0, m00]
+screening_only: excluded
+
+# Each table's place in IDA, under Download > Study Data, and its other file names.
+tables:
+  DXSUM: {place: Assessments > Diagnosis, also: [DXSUM_PDXCONV, DXSUM_PDXCONV_ADNIALL]}
+  PTDEMOG: {place: Subject Characteristics > Subject Demographics}
+  REGISTRY: {place: Enrollment}
+  APOERES: {place: Biospecimen > Biospecimen Results}
+  MMSE: {place: Assessments > Neuropsychological}
+  CDR: {place: Assessments > Neuropsychological}
+  ADAS: {place: Assessments > Neuropsychological, also: [ADAS_ADNIGO23, ADAS_ADNIGO2]}
+  ADASSCORES: {place: Assessments > Neuropsychological}
+  FAQ: {place: Assessments > Neuropsychological}
+  UWNPSYCHSUM: {place: Assessments > Neuropsychological}
+  ADNIMERGE: {place: Study Info > Data & Database}
+  TADPOLE_D1_D2: {place: Test Data > Data for Challenges}
+
+# A person's visits come from the first table that has them.
+diagnosis:
+  DXSUM.DIAGNOSIS: &current {1: CN, 2: MCI, 3: AD, CN: CN, NL: CN, MCI: MCI, Dementia: AD, AD: AD}
+  DXSUM.DXCURREN: *current
+  DXSUM.DXCHANGE: {1: CN, 7: CN, 9: CN, 2: MCI, 4: MCI, 8: MCI, 3: AD, 5: AD, 6: AD}
+  ADNIMERGE.DX: &merged
+    CN: CN
+    NL: CN
+    MCI to NL: CN
+    Dementia to NL: CN
+    MCI: MCI
+    NL to MCI: MCI
+    Dementia to MCI: MCI
+    Dementia: AD
+    MCI to Dementia: AD
+    NL to Dementia: AD
+  TADPOLE_D1_D2.DX: *merged
+# Dementia is taken for Alzheimer's unless `alzheimer` is empty and `other` is not.
+cause:
+  alzheimer:
+    DXSUM.DXDDUE: [1, "Dementia due to Alzheimer's Disease"]
+    DXSUM.DXAD: [1, "Yes"]
+  other:
+    DXSUM.DXDDUE: [2, Dementia due to other etiology]
+    DXSUM.DXOTHDEM: [1, "Yes"]
+
+# `read` names a reader in cogcast.sources.ida.values; without it the value is a number.
+variables:
+  sex: {fixed: true, read: sex, columns: [PTDEMOG.PTGENDER, ADNIMERGE.PTGENDER, TADPOLE_D1_D2.PTGENDER]}
+  birth: {fixed: true, read: birth, columns: [PTDEMOG.PTDOB, PTDEMOG.PTDOBYY+PTDOBMM, PTDEMOG.PTDOBYY]}
+  baseline_age: {fixed: true, range: [18, 120], columns: [ADNIMERGE.AGE, TADPOLE_D1_D2.AGE]}
+  education: {fixed: true, range: [0, 30], columns: [PTDEMOG.PTEDUCAT, ADNIMERGE.PTEDUCAT, TADPOLE_D1_D2.PTEDUCAT]}
+  apoe4:
+    fixed: true
+    read: apoe4
+    columns: [APOERES.GENOTYPE, APOERES.APGEN1+APGEN2, ADNIMERGE.APOE4, TADPOLE_D1_D2.APOE4]
+  mmse: {range: [0, 30], columns: [MMSE.MMSCORE, ADNIMERGE.MMSE, TADPOLE_D1_D2.MMSE]}
+  cdr: {range: [0, 3], columns: [CDR.CDGLOBAL]}
+  cdr_sb:
+    range: [0, 18]
+    columns: [CDR.CDRSB, CDR.CDMEMORY+CDORIENT+CDJUDGE+CDCOMMUN+CDHOME+CDCARE, ADNIMERGE.CDRSB, TADPOLE_D1_D2.CDRSB]
+  adas11: {range: [0, 70], columns: [ADAS.TOTSCORE, ADASSCORES.TOTAL11, ADNIMERGE.ADAS11, TADPOLE_D1_D2.ADAS11]}
+  adas13: {range: [0, 85], columns: [ADAS.TOTAL13, ADASSCORES.TOTALMOD, ADNIMERGE.ADAS13, TADPOLE_D1_D2.ADAS13]}
+  faq: {range: [0, 30], columns: [FAQ.FAQTOTAL, ADNIMERGE.FAQ, TADPOLE_D1_D2.FAQ]}
+  adni_mem: {range: [-10, 10], columns: [UWNPSYCHSUM.ADNI_MEM]}
+  adni_ef: {range: [-10, 10], columns: [UWNPSYCHSUM.ADNI_EF]}
+  moca: {range: [0, 30], columns: [ADNIMERGE.MOCA, TADPOLE_D1_D2.MOCA]}
+  logical_memory: {range: [0, 25], columns: [ADNIMERGE.LDELTOTAL]}
+  ravlt_immediate: {range: [0, 75], columns: [ADNIMERGE.RAVLT_immediate, TADPOLE_D1_D2.RAVLT_immediate]}
+  csf_abeta: {censored: true, columns: [ADNIMERGE.ABETA, TADPOLE_D1_D2.ABETA_UPENNBIOMK9_04_19_17]}
+  csf_tau: {censored: true, columns: [ADNIMERGE.TAU, TADPOLE_D1_D2.TAU_UPENNBIOMK9_04_19_17]}
+  csf_ptau: {censored: true, columns: [ADNIMERGE.PTAU, TADPOLE_D1_D2.PTAU_UPENNBIOMK9_04_19_17]}
+
+# ADNI's own verdicts on scans. `id` is of a series (S) or of an image (I), unless the cell says which.
+quality:
+  MRIPROT: &protocol {id: LONIUID, of: S, fails: {PASS: [0, "No"]}}
+  MRIQUALITY: *protocol
+  MRIMPRANK: {id: LONIUID, of: S, grade: RANK}
+  MAYOADIRL_MRI_IMAGEQC: &mayo
+    {id: LONI_IMAGE, of: I, fails: {SERIES_QUALITY: [4]}, grade: SERIES_QUALITY, chosen: SERIES_SELECTED}
+  MAYOADIRL_MRI_QUALITY_ADNI3: *mayo
+  PETQC: {id: LONIUID, of: I, fails: {PASS: [0, "No"]}, modality: fdg}
+  AV45QC: &amyloid {id: LONIUID, of: I, fails: {PASS: [0, "No"]}, modality: amyloid}
+  PIBQC: *amyloid
+  PETC3: {id: LONIUID, of: I, fails: {SCANQLTY: [0, Fail]}, modality: fdg}
+  AMYQC: {id: LONIUID, of: I, fails: {SCANQLTY: [0, Fail]}, modality: amyloid}
+  TAUQC: {id: LONIUID, of: I, fails: {SCANQLTY: [0, Fail]}, modality: tau}

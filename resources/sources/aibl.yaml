@@ -1,0 +1,31 @@
+# Where AIBL keeps what cogcast reads; adni.yaml explains the keys.
+person: '(?P<rid>\d+)'
+prefix: AIBL_ # its RIDs collide with ADNI's
+date_columns: [EXAMDATE]
+date_order: mdy
+calendar: [MMSE, CDR, NEUROBAT, MRIMETA, MRI3META, PIBMETA, AV45META] # the diagnosis table has no dates
+screening: [sc]
+baseline: [bl]
+other_codes: unknown # diagnoses beyond 1, 2 and 3
+
+tables:
+  PDXCONV: &all {place: AIBL's non-imaging data}
+  PTDEMOG: *all
+  APOERES: *all
+  MMSE: *all
+  CDR: *all
+  NEUROBAT: *all
+
+diagnosis:
+  PDXCONV.DXCURREN: {1: CN, 2: MCI, 3: AD}
+cause:
+  alzheimer: {PDXCONV.DXAD: [1]}
+  other: {PDXCONV.DXOTHDEM: [1]}
+
+variables:
+  sex: {fixed: true, read: sex, columns: [PTDEMOG.PTGENDER]}
+  birth: {fixed: true, read: birth, columns: [PTDEMOG.PTDOB]}
+  apoe4: {fixed: true, read: apoe4, columns: [APOERES.APGEN1+APGEN2]}
+  mmse: {range: [0, 30], columns: [MMSE.MMSCORE]}
+  cdr: {range: [0, 3], columns: [CDR.CDGLOBAL]}
+  logical_memory: {range: [0, 25], columns: [NEUROBAT.LDELTOTAL]}

@@ -1,0 +1,43 @@
+# What a series description means. A study adds to `series` and `tracers` under `source` in its config.yaml.
+# Patterns are searched for in the description in lower case, with one space for each run of other signs than
+# letters, digits and '#': "MPR; GradWarp; N3" is "mpr gradwarp n3". The first match wins.
+
+skipped:
+  a set-up scan: ['locali[sz]er|\bloc\b|scout|survey|smartbrain|calibration|\bcal\b|field ?map|\b3 ?pl(ane)?\b']
+  derived from another series:
+    - '\bmpr (cor|tra|sag)\b|\b(adc|fa|colfa|tracew|tensor|relcbf)\b|average dc|^reg\b|mocoseries'
+    - 'perfusion weighted|cerebral blood flow|mask|spatially normali[sz]ed|\bharp\b'
+
+series:
+  t2star: ['t2 ?star|\bt2 (gre|ffe)\b']
+  fmri: ['f(c)?mri|resting state']
+  dwi: ['\bdti\b|\bdmri\b']
+  asl: ['\b(p|c|pc)?asl\b']
+  other: ['flair|\bpd\b|\btse\b|high ?res ?hipp|\bt2\b']
+  t1: ['mp ?rage|f?spgr|\b3d t1\b|\bt1 3d\b|^mpr\b|^mt1\b|\bir ?tfe\b']
+
+repeat: 'repe|\brpt\b|#2|\b2nd\b|^mpr r\b'
+accelerated: 'accel|grappa|sense|\bp2\b'
+uncorrected: '\bnd\b'
+t1_products: ['\bn3m?$', '\bn3m?\b', '^(mpr|mt1)\b'] # best first; all before an original
+
+pet: '\bpet\b|\bcoreg\b|\bco registered\b'
+early: 'early'
+# Best first, each with its resolution; all before raw frames.
+pet_products:
+  'coreg avg std img and vox siz uniform resolution': 8mm
+  'coreg avg std img and vox siz uniform 6mm res': 6mm
+  'coreg avg standardized image and voxel size': native
+  'co registered averaged': native
+  'co registered dynamic': native
+unprefixed: FDG # the tracer of a product whose description starts with no other word
+tracers:
+  AV45: [amyloid, '\bav ?45|florbetapir|amyvid']
+  FBB: [amyloid, '\bfbb\b|florbetaben']
+  PIB: [amyloid, '\bpib\b']
+  NAV4694: [amyloid, '\bnav( ?4694)?\b']
+  FMM: [amyloid, 'flute']
+  AV1451: [tau, '\bav ?1451|flortaucipir|\bt807?\b']
+  MK6240: [tau, '\bmk ?6240|\bm62\b']
+  PI2620: [tau, '\bpi ?2620|\bp26\b']
+  FDG: [fdg, 'fdg\b|fluorodeoxyglucose']

@@ -1,0 +1,1 @@
+"""From an ADNI download to cross-validated Alzheimer's models."""

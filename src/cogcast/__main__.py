@@ -1,0 +1,3 @@
+from cogcast.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""The table of samples of a task: each eligible sample's features at the task's visits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from cogcast.cohort import predictors
+from cogcast.config.tasks import Pairs, Task
+from cogcast.errors import StudyError
+from cogcast.features.samples import CLINICAL, COVARIATE, LEVELS
+from cogcast.features.tables import KEYS, PROTOCOL
+
+MAX_CATEGORIES = 50
+
+
+@dataclass
+class Design:
+    samples: pd.DataFrame
+    """As `cogcast.features.samples` describes."""
+    clinical: list[str]
+    withheld: dict[str, str]
+    """Clinical columns that do not predict this task, with the reason."""
+
+
+def _at(table: pd.DataFrame, cohort: pd.DataFrame, months: pd.Series) -> pd.DataFrame:
+    keys = pd.MultiIndex.from_arrays([cohort["participant_id"], months.astype(float)])
+    return table.set_index(["participant_id", "months"], drop=False).reindex(keys).set_axis(cohort.index)
+
+
+def _numeric(visits: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Clinical columns as numbers: sex is 1 for M, and other text has a column for each value."""
+    columns = {}
+    for name in names:
+        values = visits[name]
+        if pd.api.types.is_numeric_dtype(values):
+            columns[name] = values.astype(float)
+        elif name == "sex":
+            columns[name] = values.map({"F": 0.0, "M": 1.0})
+        elif values.nunique() > MAX_CATEGORIES:
+            raise StudyError(f"clinical: {name} is text with over {MAX_CATEGORIES} different values")
+        else:
+            values = values.astype("str").str.lower()
+            for value in sorted(values.dropna().unique()):
+                columns[f"{name}={value}"] = (values == value).astype(float).where(values.notna())
+    return visits[KEYS[:2]].assign(**columns)
+
+
+def _by_protocol(modality: str, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Each tracer and resolution of a PET becomes a modality of its own, such as `amyloid:AV45:8mm`."""
+    if not set(PROTOCOL) <= set(table):
+        return {modality: table}
+    return {":".join([modality, *key]): rows.drop(columns=PROTOCOL) for key, rows in table.groupby(PROTOCOL)}
+
+
+def build(
+    task: Task,
+    cohort: pd.DataFrame,
+    visits: pd.DataFrame,
+    features: Mapping[str, pd.DataFrame],
+    clinical: list[str] | None,
+) -> Design:
+    """`clinical` is the study's list of clinical predictors, or None for the task's default."""
+    cohort = cohort[cohort["status"] != "excluded"].set_index(["participant_id", "sample_id"], drop=False)
+    at_index = _at(visits, cohort, cohort["index_months"])
+    own = cohort["source"] == "main"
+    chosen, withheld = predictors.choose(task, clinical, at_index[own], cohort["label"][own])
+
+    tables = {
+        name: rows for modality, table in features.items() for name, rows in _by_protocol(modality, table).items()
+    }
+    tables[CLINICAL] = _numeric(visits, chosen)
+    blocks = {
+        (modality, f"{months:g}"): _at(table, cohort, cohort["visit_months"].str[at]).drop(
+            columns=KEYS, errors="ignore"
+        )
+        for modality, table in tables.items()
+        for at, months in enumerate([0] if isinstance(task, Pairs) else task.visits)
+    }
+    age_is_label = predictors.made_from(task, "age", at_index[own], cohort["label"][own])
+    blocks[COVARIATE, "0"] = at_index[["site"] if age_is_label else ["site", "age"]]
+    return Design(pd.concat(blocks, axis=1, names=LEVELS), chosen, withheld)

@@ -1,0 +1,59 @@
+"""Which clinical columns may predict a task. What a label is made from never does."""
+
+import math
+import re
+from itertools import pairwise
+
+import pandas as pd
+
+from cogcast.config.tasks import ColumnTask, Diagnosis, Task
+
+DEMOGRAPHICS = ["age", "sex", "education", "apoe4"]
+_LABELS = re.compile(r"participant_id|diagnosis|other_dementia|dx.*|visit_code|months|date")
+_DEFINE_THE_DIAGNOSIS = re.compile(r"(mmse|mmscore|.*cdr|cdglobal|faq|logical_memory|ldeltotal|adni_mem|m?pacc).*")
+_BY_CHANCE = 1e-6
+
+
+def _defaults(task: Task) -> list[str]:
+    if isinstance(task, ColumnTask):
+        return []  # any column might be what the label was made from
+    return DEMOGRAPHICS if isinstance(task, Diagnosis) else [*DEMOGRAPHICS, "mmse"]
+
+
+def _gives_away(values: pd.Series, labels: pd.Series) -> bool:
+    """Whether no value or range of values is shared by two classes, in too many people for chance."""
+    groups = values.dropna().groupby(labels)
+    sizes = groups.size().tolist()
+    log_chance = sum(math.lgamma(size + 1) for size in sizes) - math.lgamma(sum(sizes) + 1)
+    if log_chance > math.log(_BY_CHANCE):
+        return False
+    if not pd.api.types.is_numeric_dtype(values):
+        return bool(labels.groupby(values).nunique().max() == 1)
+    return all(low[1] <= high[0] for low, high in pairwise(sorted(zip(groups.min(), groups.max(), strict=True))))
+
+
+def made_from(task: Task, name: str, at_index: pd.DataFrame, labels: pd.Series) -> str | None:
+    """Why a column is part of the label, if it is. `at_index` has the visit of each of `labels`."""
+    if isinstance(task, ColumnTask):
+        if name in (task.column, *task.made_from):
+            return "the label is made from it"
+        if _gives_away(at_index[name], labels):
+            return "it separates the classes perfectly, so the label seems to be made from it"
+        if task.column != "diagnosis":
+            return "it is no measurement" if name in ("participant_id", "date") else None
+    if _LABELS.fullmatch(name):
+        return "it is the label, or part of the study's design"
+    if isinstance(task, Diagnosis | ColumnTask) and _DEFINE_THE_DIAGNOSIS.fullmatch(name):
+        return "the diagnosis is made from it"
+    return None
+
+
+def choose(
+    task: Task, listed: list[str] | None, at_index: pd.DataFrame, labels: pd.Series
+) -> tuple[list[str], dict[str, str]]:
+    """The task's clinical predictors, and the reason for each candidate that is not one."""
+    reasons = {
+        name: made_from(task, name, at_index, labels) if at_index[name].notna().any() else "it has no values"
+        for name in (_defaults(task) if listed is None else listed)
+    }
+    return [name for name in reasons if not reasons[name]], {name: why for name, why in reasons.items() if why}

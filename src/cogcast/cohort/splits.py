@@ -1,0 +1,59 @@
+"""Stratified folds that keep each person together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cogcast.errors import StudyError
+
+MIN_TRAINING_PEOPLE = 2  # of each class in each training fold
+
+
+def deal(people: np.ndarray, classes: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """The fold of each sample. `classes` are numbers; a person's stratum is the set of their samples' classes.
+
+    People are shuffled within each stratum and dealt out in turn, so folds differ by at most one person, both
+    in all and in each stratum.
+    """
+    _, person = np.unique(people, return_inverse=True)
+    stratum = np.zeros(person.max(initial=-1) + 1, int)
+    np.bitwise_or.at(stratum, person, 1 << classes)
+    order = np.lexsort((rng.random(len(stratum)), stratum))
+    return (np.argsort(order) % folds)[person]
+
+
+def _labelled(cohort: pd.DataFrame) -> pd.DataFrame:
+    return cohort[(cohort["status"] == "labelled") & (cohort["source"] == "main")]
+
+
+def freeze(cohort: pd.DataFrame, folds: int, repeats: int, seed: int) -> pd.DataFrame:
+    """The fold in which each labelled person is held out, in each repeat."""
+    cohort = _labelled(cohort)
+    people, classes = cohort["participant_id"], pd.factorize(cohort["label"], sort=True)[0]
+    dealt = [
+        pd.DataFrame(
+            {
+                "participant_id": people,
+                "repeat": repeat,
+                "fold": deal(people.to_numpy(str), classes, folds, np.random.default_rng([seed, repeat])),
+            }
+        )
+        for repeat in range(repeats)
+    ]
+    return pd.concat(dealt).drop_duplicates(ignore_index=True)
+
+
+def check_size(cohort: pd.DataFrame, classes: Sequence[str], folds: int) -> None:
+    """Refuse a cohort in which some fold would lack a class, to test on or to train on."""
+    counts = _labelled(cohort).groupby("label")["participant_id"].nunique().reindex(classes, fill_value=0)
+    needed = max(folds, -(-MIN_TRAINING_PEOPLE * folds // (folds - 1)))
+    if counts.min() < needed:
+        reasons = "".join(
+            f"\n  {count} x {reason}" for reason, count in cohort["reason"].value_counts().head(4).items()
+        )
+        raise StudyError(
+            f"too few people for {folds} folds: {', '.join(f'{count} {name}' for name, count in counts.items())}, "
+            f"where each class needs {needed}. Add people, or lower evaluation.folds."
+            + (f" Without a label:{reasons}" if reasons else "")
+        )

@@ -1,0 +1,52 @@
+"""`cogcast missing`: the images to download, from the tables and an image list alone."""
+
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from cogcast import files
+from cogcast.cohort import membership
+from cogcast.config import loading
+from cogcast.config.sources import Download
+from cogcast.config.study import Study
+from cogcast.errors import StudyError
+from cogcast.sources import reading
+from cogcast.sources.ida.scans import NOT_DOWNLOADED
+
+IDS_A_LINE = 1000
+_VISIT = ["participant_id", "months"]
+
+
+def needed(study: Study) -> pd.DataFrame:
+    """The scans that a complete download would select at the tasks' visits, where the present one has none."""
+    present, complete = reading.read(study), reading.read(study, as_if_complete=True)
+    if present.selected.empty and not (present.scans["reason"] == NOT_DOWNLOADED).any():
+        raise StudyError(
+            "the source has no list of images that the study could use. In IDA, add All_Images, "
+            "or the CSV of an Advanced Search, to the folder."
+        )
+    cohorts = pd.concat(
+        membership.build(task, complete, complete.available(study.modalities)) for task in study.tasks.values()
+    )
+    visits = cohorts[cohorts["status"] != "excluded"].explode("visit_months").rename(columns={"visit_months": "months"})
+    used = complete.selected.merge(visits[_VISIT].astype({"months": float}).drop_duplicates())
+    used = complete.selected[complete.selected["scan_id"].isin([*used["scan_id"], *used["t1_id"]])]
+    on_disk = present.scans.loc[present.scans["reason"].isna() | present.scans["reason"].str.contains("no T1")]
+    keys = [*_VISIT, "modality"]
+    return used[~pd.MultiIndex.from_frame(used[keys]).isin(pd.MultiIndex.from_frame(on_disk[keys]))]
+
+
+def run(output: Path) -> None:
+    study = loading.load()
+    if not isinstance(study.source, Download):
+        raise StudyError("this is for a source of kind adni or aibl")
+    scans = needed(study)
+    ids = iter(sorted(scans["scan_id"].str.removeprefix("I"), key=int))
+    with files.atomic(output) as draft:
+        draft.write_text("".join(",".join(line) + "\n" for line in iter(lambda: list(islice(ids, IDS_A_LINE)), [])))
+    if scans.empty:
+        print("The download has every listed image that the tasks need.")
+        return
+    print("Still needed: " + ", ".join(f"{count:,} {name}" for name, count in scans["modality"].value_counts().items()))
+    print(f"Paste each line of {output} into Image ID, in IDA's Advanced Search.")

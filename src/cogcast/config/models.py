@@ -1,0 +1,59 @@
+"""The registry of models, and their options.
+
+A model's options are the fields of its dataclass. They are read from its source, not by importing it: they
+must be checked before any job starts, where torch and scikit-learn are slow to load or not installed.
+"""
+
+import ast
+import inspect
+import typing
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import pydantic
+
+from cogcast.bundle import PACKAGE
+from cogcast.config.base import Section
+
+# name: (module of cogcast.models, class)
+MODELS = {
+    "logistic": ("baselines", "Logistic"),
+    "hgnn_plus": ("hgnn_plus", "HGNNPlus"),
+}
+
+_TYPES = {
+    "Annotated": typing.Annotated,
+    "Literal": typing.Literal,
+    **{name: getattr(pydantic, name) for name in ("Field", "NonNegativeFloat", "PositiveFloat", "PositiveInt")},
+}
+
+
+def _evaluate(node: ast.expr) -> Any:
+    return eval(ast.unparse(node), dict(_TYPES))
+
+
+def _fields(definition: ast.ClassDef, classes: dict[str, ast.ClassDef]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for base in map(ast.unparse, definition.bases):
+        if base in classes:
+            fields |= _fields(classes[base], classes)
+    for statement, following in pairwise(definition.body):
+        match statement, following:
+            case (
+                ast.AnnAssign(ast.Name(name), annotation, ast.expr() as default),
+                ast.Expr(ast.Constant(str(text))),
+            ):
+                described = pydantic.Field(_evaluate(default), description=inspect.cleandoc(text))
+                fields[name] = _evaluate(annotation), described
+    return fields
+
+
+@cache
+def options(model: str) -> type[Section]:
+    """The section that validates a model's options: each field of its class that has a docstring."""
+    module, name = MODELS[model]
+    tree = ast.parse((PACKAGE / "models" / f"{module}.py").read_bytes())
+    classes = {node.name: node for node in tree.body if isinstance(node, ast.ClassDef)}
+    summary = (ast.get_docstring(classes[name]) or "").partition("\n")[0]
+    return pydantic.create_model(name, __base__=Section, __doc__=summary, **_fields(classes[name], classes))

@@ -1,0 +1,120 @@
+"""Where a study's data comes from."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, NonNegativeInt
+
+from cogcast.config.base import IMAGING_MODALITIES, Column, Name, Pattern, Section, distinct
+
+
+class Demo(Section):
+    """A synthetic download in ADNI's layout, which the workflow writes itself."""
+
+    kind: Literal["demo"]
+    people: int = Field(default=30, ge=2, le=999)
+    """How many people to invent."""
+    voxel_mm: float = Field(default=1.5, ge=1, le=3)
+    """Voxel size of their T1 scans."""
+    seed: NonNegativeInt = 0
+    """Seed of the people and their scans."""
+
+
+class Folder(Section):
+    path: Annotated[Path, AfterValidator(Path.expanduser)]
+    """The folder, absolute or from the study folder. It is never written to."""
+    date_order: Literal["dmy", "mdy"] | None = None
+    """How to read dates like 01/02/2024 in a column that does not show its order."""
+
+
+class Variable(Section):
+    """A clinical value of an IDA download."""
+
+    columns: list[Annotated[str, Field(pattern=r"^\w+\.\w+(\+\w+)*$")]] = Field(min_length=1)
+    """Where to find it, as `TABLE.COLUMN`, best first. `TABLE.A+B` is a sum."""
+    range: tuple[float, float] | None = None
+    """Its possible values. Others count as missing; without a range, only -4 and -1 do."""
+    fixed: bool = False
+    """Whether it belongs to the person rather than to a visit."""
+    censored: bool = False
+    """Whether it holds values like `>1700`. The bound is kept, and marked in `<name>_censored`."""
+
+
+class Download(Folder):
+    """A download from LONI's IDA: zips or their unpacked folders, and tables, anywhere below `path`."""
+
+    kind: Literal["adni", "aibl"]
+    window_days: int = Field(default=90, ge=0, le=366)
+    """How far a scan or a score may lie from its visit."""
+    series: dict[Literal["skip", "t1", "t2star", "fmri", "dwi", "asl"], list[Pattern]] = {}
+    """More patterns for MRI series descriptions, tried before the built-in ones."""
+    tracers: dict[str, tuple[Literal["amyloid", "fdg", "tau"], Pattern]] = {}
+    """More PET tracers: each name's modality, and the pattern of its descriptions."""
+    variables: dict[Column, Variable] = {}
+    """More clinical values, or other columns for built-in ones."""
+
+
+class TableFile(Section):
+    """One of the user's own tables."""
+
+    file: str | None = None
+    """Its name in the folder, if that is not the usual one."""
+    columns: dict[Column, Column] = {}
+    """The user's name for each of cogcast's columns, such as `participant_id: Subject.ID`."""
+    values: dict[Column, dict[str, str | None]] = {}
+    """What the values of a column mean, such as `diagnosis: {0: CN, 0.5: MCI, 1: AD}`; null for unknown."""
+    time_unit: Literal["days", "months", "years"] = "months"
+    """The unit of the column that stands for `months`. Ages will do."""
+    missing: list[str] = []
+    """More values that mean missing, such as `-9999`."""
+    ignore: list[Column] = []
+    """Columns to leave out."""
+
+
+class Tabular(Folder):
+    visits: TableFile = TableFile()
+    """The table of people or visits: `visits.csv`, or `participants.tsv` in BIDS."""
+
+
+class Bids(Tabular):
+    """A BIDS data set, with or without sessions."""
+
+    kind: Literal["bids"]
+
+
+class Tables(Tabular):
+    """A folder with `visits.csv`, and a table of features for each modality."""
+
+    kind: Literal["tables"]
+    features: dict[Name, TableFile] = {}
+    """Each modality's table, where it is not simply `<modality>.csv`."""
+    window_months: float = Field(default=3, ge=0, le=12)
+    """How far a row of features may lie from its visit."""
+
+
+RealSource = Download | Bids | Tables
+Source = Annotated[Demo | RealSource, Field(discriminator="kind")]
+
+
+class Inputs(Section):
+    """The part of a study that decides its manifest."""
+
+    source: Source
+    """Where the data comes from."""
+    external: Annotated[RealSource, Field(discriminator="kind")] | None = None
+    """A second source, whose people are only ever tested on."""
+    modalities: Annotated[list[Name], AfterValidator(distinct)] = Field(min_length=1)
+    """What predicts: kinds of scan, `clinical`, or the names of feature tables."""
+    clinical: Annotated[list[Column], AfterValidator(distinct)] | None = None
+    """The clinical predictors. By default, a short list that is safe for each kind of task."""
+
+    @property
+    def measured(self) -> list[str]:
+        """The modalities that have a table of features."""
+        return [name for name in self.modalities if name != "clinical"]
+
+    @property
+    def scanned(self) -> list[str]:
+        """The modalities to select scans of. All others are read through the person's T1."""
+        needs_t1 = not isinstance(self.source, Tables) and set(self.measured) & set(IMAGING_MODALITIES)
+        return list(dict.fromkeys(["t1", *self.measured])) if needs_t1 else self.measured

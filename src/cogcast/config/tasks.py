@@ -1,0 +1,97 @@
+"""What a study predicts."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from cogcast.config.base import Column, Section, distinct
+
+
+class BaseTask(Section):
+    require: list[str] = []
+    """Modalities that a person must have. Without any, one scan or row of features is enough."""
+    tolerance_months: NonNegativeFloat = 3
+    """How far a visit may lie from the time that the task names."""
+
+
+class VisitsTask(BaseTask):
+    visits: Annotated[list[NonNegativeFloat], AfterValidator(distinct), AfterValidator(sorted)] = Field(
+        default=[0], min_length=1
+    )
+    """Months, from the person's first eligible visit, of the visits that predict. The last is the index."""
+
+
+class Diagnosis(VisitsTask):
+    """The diagnosis at the index visit."""
+
+    kind: Literal["diagnosis"]
+    classes: Annotated[list[Literal["CN", "MCI", "AD"]], AfterValidator(distinct)] = Field(
+        default=["CN", "AD"], min_length=2
+    )
+    """Two or three diagnoses; the last is the positive one."""
+
+
+class ColumnTask(VisitsTask):
+    """Any column of the visits table, at the index visit."""
+
+    kind: Literal["column"]
+    column: Column
+    """The column that holds the label."""
+    classes: Annotated[list[str], AfterValidator(distinct)] = Field(min_length=2)
+    """Its values to tell apart; the last is the positive one."""
+    made_from: list[Column] = []
+    """Columns that the label was made from. They never predict it."""
+
+
+class HorizonTask(VisitsTask):
+    horizon_months: PositiveFloat = 24
+    """How far ahead to predict, from the index visit."""
+
+    @model_validator(mode="after")
+    def _horizon_exceeds_tolerance(self) -> Self:
+        if self.horizon_months <= self.tolerance_months:
+            raise ValueError("horizon_months must be greater than tolerance_months")
+        return self
+
+
+class Conversion(HorizonTask):
+    """Whether a person with MCI has Alzheimer's dementia within the horizon."""
+
+    kind: Literal["conversion"]
+    reversion: Literal["keep", "exclude"] = "keep"
+    """What to do with people whose diagnosis improves within the horizon."""
+
+    @property
+    def classes(self) -> list[str]:
+        return ["sMCI", "pMCI"]
+
+
+class Outcome(HorizonTask):
+    """The diagnosis of a person with MCI at the horizon: HIBMatch's three-way task."""
+
+    kind: Literal["outcome"]
+
+    @property
+    def classes(self) -> list[str]:
+        return ["CN", "MCI", "AD"]
+
+
+class Pairs(BaseTask):
+    """Each MCI visit, and whether a later visit finds Alzheimer's dementia: GFE-Mamba's task."""
+
+    kind: Literal["pairs"]
+    interval_days: tuple[PositiveFloat, PositiveFloat] = (150, 365)
+    """The least and the most time between the two visits."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.interval_days[0] >= self.interval_days[1]:
+            raise ValueError("interval_days must be [least, most]")
+        return self
+
+    @property
+    def classes(self) -> list[str]:
+        return ["sMCI", "pMCI"]
+
+
+Task = Annotated[Diagnosis | Conversion | Outcome | Pairs | ColumnTask, Field(discriminator="kind")]

@@ -1,0 +1,1 @@
+"""Invented people with a known disease course, and their scans."""

@@ -1,0 +1,67 @@
+"""A synthetic download in ADNI's layout: zips of DICOM and NIfTI, the clinical tables, and the truth."""
+
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from datetime import date, timedelta
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from cogcast.demo import dicom, heads, tables
+from cogcast.demo.disease import LEFT_AMYLOID, RIGHT_ATROPHY, Person
+from cogcast.imaging import volumes
+
+PEOPLE_A_ZIP = 10
+PROCESSED_T1 = "MPR; GradWarp; B1 Correction; N3"
+AMYLOID = "AV45 Coreg, Avg, Std Img and Vox Siz, Uniform Resolution"
+
+Files = Iterator[tuple[str, bytes]]
+
+
+def series(person: Person, number: int, description: str, day: date, image: sitk.Image, kind: str = "MR") -> Files:
+    """The files of the person's `number`th series. Processed MRI is NIfTI, and the rest is DICOM."""
+    series_id, image_id = f"S{person.rid}{number:02}", f"I9{person.rid}{number:02}"
+    safe = re.sub(r"[ /;*()<>:]", "_", description)
+    folder = f"ADNI/{person.ptid}/{safe}/{day}_10_00_00.0/{image_id if person.rid % 2 else series_id}"
+    start = f"{folder}/ADNI_{person.ptid}_{kind}_{safe}_br_raw_{day:%Y%m%d}120000000"
+    if description == PROCESSED_T1:
+        yield (
+            f"{start}_{series_id}_{image_id}.nii",
+            volumes.to_nifti(sitk.Cast(image, sitk.sitkInt16)).to_bytes(),
+        )
+    else:
+        for index, content in enumerate(dicom.slices(image, person.ptid, day, description, kind == "PT"), 1):
+            yield f"{start}_{index}_{series_id}_{image_id}.dcm", content
+
+
+def _scans(person: Person, modalities: Collection[str], voxel_mm: float) -> Files:
+    baseline = person.visits[0].day
+    if modalities:
+        t1 = heads.t1(person, voxel_mm) * 4
+        yield from series(person, 1, "localizer", baseline + tables.SCREENING, t1[::4, ::4, ::40])
+        yield from series(person, 2, PROCESSED_T1 if person.rid % 3 else "MPRAGE", baseline + tables.SCREENING, t1)
+    if "amyloid" in modalities:
+        yield from series(person, 3, AMYLOID, baseline + timedelta(days=9), heads.pet(person), "PT")
+
+
+def _truth(person: Person) -> dict[str, object]:
+    return {
+        "participant_id": person.ptid,
+        "atrophy_left": person.visits[0].atrophy,
+        "atrophy_right": RIGHT_ATROPHY * person.visits[0].atrophy,
+        "amyloid_left": LEFT_AMYLOID * person.amyloid,
+        "amyloid_right": person.amyloid,
+    }
+
+
+def write(people: list[Person], folder: Path, modalities: Collection[str], voxel_mm: float = 1.5) -> None:
+    """Write `folder/adni`, with the scans of the baseline visit, and `folder/truth.csv`."""
+    (folder / "adni").mkdir(parents=True)
+    tables.write(people, folder / "adni")
+    tables.write_csv([_truth(person) for person in people], folder / "truth.csv")
+    for part, start in enumerate(range(0, len(people), PEOPLE_A_ZIP)):
+        with zipfile.ZipFile(folder / "adni" / f"demo{part or ''}.zip", "w") as archive:
+            for person in people[start : start + PEOPLE_A_ZIP]:
+                for name, content in _scans(person, modalities, voxel_mm):
+                    archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)

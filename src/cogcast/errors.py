@@ -1,0 +1,9 @@
+"""Faults of the input. Their messages are for the user, and are shown without a traceback."""
+
+
+class StudyError(Exception):
+    """The configuration or the data must change before the study can go on."""
+
+
+class ScanError(Exception):
+    """One scan cannot be used. It is listed with this cause, and the cohort goes on."""

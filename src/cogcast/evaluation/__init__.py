@@ -1,0 +1,1 @@
+"""Fitting on folds, and what the predictions are worth."""

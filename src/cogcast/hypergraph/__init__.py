@@ -1,0 +1,1 @@
+"""Hypergraphs over people."""

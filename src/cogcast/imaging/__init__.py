@@ -1,0 +1,1 @@
+"""One scan in; derivatives, regional values and quality figures out."""

@@ -1,0 +1,83 @@
+"""A folder with one scan's files, in any of IDA's formats, to volumes."""
+
+import re
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import dcm2niix
+import numpy as np
+import SimpleITK as sitk
+
+from cogcast import files
+from cogcast.errors import ScanError
+from cogcast.imaging import pet_formats, volumes
+
+_NOT_MAGNITUDE = re.compile(r"_(ph|real|imaginary|ADC|ROI\d*|Eq_\d+|Tilt_\d+)[_.]")
+_INCOMPLETE = re.compile(
+    r"Missing images|Interslice distance varies|Unequal slice|not divisible|FileSize <|not a multiple",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Acquisition:
+    frames: list[sitk.Image]
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """Its BIDS sidecar."""
+    path: Path | None = None
+    """The NIfTI file, beside which any gradient tables lie."""
+
+
+def _sidecar(path: Path) -> dict[str, Any]:
+    sidecar = path.with_name(path.name.partition(".nii")[0] + ".json")
+    try:
+        return files.read_json(sidecar) if sidecar.exists() else {}
+    except ValueError as error:
+        raise ScanError(f"its sidecar is not valid JSON ({sidecar.name}: {error})") from error
+
+
+def _from_dicom(folder: Path) -> list[Path]:
+    converted = folder / "converted"
+    converted.mkdir()
+    options = ["-g", "i", "-z", "n", "-b", "y", "-d", "0", "-f", "scan", "-o", str(converted), str(folder)]
+    run = subprocess.run([dcm2niix.bin, *options], capture_output=True, text=True, errors="replace")
+    said = run.stdout + run.stderr
+    print(said)
+    if complaint := next((line for line in said.splitlines() if _INCOMPLETE.search(line)), None):
+        raise ScanError(f"DICOM files of the series are missing or cut short ({complaint.strip()[:120]})")
+    paths = [path for path in sorted(converted.glob("*.nii")) if not _NOT_MAGNITUDE.search(path.name)]
+    if run.returncode or not paths:
+        raise ScanError("its files are not readable DICOM images")
+    return paths
+
+
+def _from_nifti(paths: list[Path], modality: str) -> Acquisition:
+    sidecars = [_sidecar(path) for path in paths]
+    echoes = [sidecar.get("EchoTime", 0) for sidecar in sidecars]
+    if len(set(echoes)) < len(paths):
+        raise ScanError(f"its files hold {len(paths)} images, and it is unclear which one is meant")
+    chosen = int(np.argmax(echoes) if modality == "t2star" else np.argmin(echoes))
+    return Acquisition(volumes.read(paths[chosen]), sidecars[chosen], paths[chosen])
+
+
+def read(folder: Path, modality: str) -> Acquisition:
+    """The scan in a scratch folder. Of several echoes, a T2* takes the longest and the others the shortest."""
+
+    def ending(*suffixes: str) -> list[Path]:
+        return sorted(path for path in folder.iterdir() if path.name.lower().endswith(suffixes))
+
+    if paths := ending(".nii", ".nii.gz"):
+        scan = _from_nifti(paths, modality)
+    elif paths := ending(".v"):
+        scan = Acquisition([frame for path in paths for frame in pet_formats.read_ecat(path)])
+    elif paths := ending(".i.hdr"):
+        scan = Acquisition([pet_formats.read_interfile(path) for path in paths])
+    elif ending(".hdr", ".img"):
+        raise ScanError("an Analyze image does not say which side is left; download it in another format")
+    else:
+        scan = _from_nifti(_from_dicom(folder), modality)
+    if any(np.ptp(sitk.GetArrayViewFromImage(frame)) == 0 for frame in scan.frames):
+        raise ScanError("the image is blank" if len(scan.frames) == 1 else "a frame of the image is blank")
+    return scan

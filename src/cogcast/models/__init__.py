@@ -1,0 +1,1 @@
+"""Models, as scikit-learn estimators behind one contract. See `cogcast.models.base.Model`."""

@@ -1,0 +1,1 @@
+"""ADNI, AIBL, BIDS and plain tables, each read into the same manifest."""

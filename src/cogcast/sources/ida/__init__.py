@@ -1,0 +1,1 @@
+"""Downloads from LONI's Image and Data Archive: ADNI and AIBL."""

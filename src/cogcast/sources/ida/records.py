@@ -1,0 +1,134 @@
+"""The clinical tables of a download: which file is which, and whose each row is, and of when."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+
+import pandas as pd
+
+from cogcast.config.sources import Download
+from cogcast.sources import spreadsheet
+from cogcast.sources.ida.layout import Layout, split
+from cogcast.sources.sheet import Sheet
+from cogcast.sources.storage import File
+
+_DOWNLOADED = r"\d{1,2}-?[a-z]{3}-?\d{4}"
+_ENDING = rf"(?:[_ -](?:(?P<day>{_DOWNLOADED})|\d{{1,2}}_\d{{1,2}}_\d{{2,4}}|\d{{4}}-?\d\d-?\d\d|\(\d+\)|copy))*\.\w+"
+_SHARED = ("rid", "ptid", "viscode", "viscode2", "phase", "colprot", "siteid")
+_SPECIFIC_VISIT = r"(?!nv$|uns|tau$|-4$|-1$).+"
+
+
+class Records:
+    """Reads each table once, and keeps the list of rows that are left out."""
+
+    def __init__(self, files: list[File], layout: Layout, source: Download) -> None:
+        self.layout, self.date_order = layout, source.date_order or layout.date_order
+        self.unused: list[pd.DataFrame] = []
+        self.files, self.other_files = self._identify(files)
+        self._sheets: dict[str, list[tuple[Sheet, pd.DataFrame]]] = {}
+
+    def _identify(self, files: list[File]) -> tuple[dict[str, list[File]], list[File]]:
+        layout = self.layout
+        names = {name: name for name in (*layout.calendar, *layout.quality, *dict(layout.references))}
+        names |= {other: name for name, table in layout.tables.items() for other in table.also}
+        pattern = re.compile(rf"(?P<table>(?:.*?_)??(?P<name>{'|'.join(names)})){_ENDING}", re.IGNORECASE)
+        versions, others = defaultdict(list), []
+        for file in files:
+            if match := pattern.fullmatch(file.name):
+                day = pd.to_datetime(match["day"], errors="coerce")
+                versions[names[match["name"].upper()], match["table"].lower()].append((day, file))
+            else:
+                others.append(file)
+        found = defaultdict(list)
+        for (table, _), dated in versions.items():
+            newest: datetime = max((day for day, _ in dated if pd.notna(day)), default=datetime.min)
+            for day, file in dated:
+                if pd.notna(day) and day < newest:
+                    self.leave_out(pd.DataFrame({"file": [file.name]}), "a newer download of this table is there")
+                else:
+                    found[table].append(file)
+        return found, others
+
+    def leave_out(self, rows: pd.DataFrame, reason: str | pd.Series) -> None:
+        self.unused.append(rows.reindex(columns=["file", "line", "rid"]).assign(reason=reason))
+
+    def rows(self, sheet: Sheet, name: str) -> pd.DataFrame:
+        """For each row: its `rid`, `ptid`, own `date`, visit `code`, `phase`, `site`, `file` and `line`."""
+
+        def first(*columns: str) -> pd.Series:
+            present = [sheet.text(column) for column in columns if column in sheet]
+            return (
+                pd.concat([*present, pd.Series(index=sheet.cells.index, dtype="str")], axis=1).bfill(axis=1).iloc[:, 0]
+            )
+
+        ptid = first("ptid").str.upper()
+        parts = ptid.str.extract(f"^{self.layout.person}$")
+        named = pd.to_numeric(parts["rid"])
+        rid = sheet.numbers("rid").fillna(named) if "rid" in sheet else named
+        date = pd.Series(index=sheet.cells.index, dtype="datetime64[s]")
+        for column in self.layout.date_columns:
+            if column in sheet:
+                date = date.fillna(sheet.dates(column))
+        rows = pd.DataFrame(
+            {
+                "rid": rid.where((rid > 0) & (rid % 1 == 0) & (named.isna() | (named == rid))).astype("Int64"),
+                "ptid": ptid.where(named.notna()),
+                "date": date,
+                "code": first("viscode2", "viscode").str.lower(),
+                "phase": first("phase", "colprot"),
+                "site": first("siteid"),
+                "file": name,
+                "line": sheet.cells.index,
+            }
+        )
+        self.leave_out(rows[rows["rid"].isna()], "the RID is missing, or is not that of the PTID")
+        return rows.dropna(subset="rid")
+
+    def sheets(self, table: str) -> list[tuple[Sheet, pd.DataFrame]]:
+        """Each file of a table, with its `rows`."""
+        if table not in self._sheets:
+            columns = [column for name, columns in self.layout.references if name == table for column in columns]
+            wanted = {*_SHARED, *self.layout.date_columns, *columns}
+            self._sheets[table] = [
+                (sheet, self.rows(sheet, file.name))
+                for file in self.files.get(table, [])
+                for sheet in [spreadsheet.read(file, ("rid", "ptid"), wanted, self.date_order)]
+            ]
+        return self._sheets[table]
+
+    @cached_property
+    def calendar(self) -> pd.Series:
+        """The date of each person's visit code, where a table gives exactly one."""
+        dates = pd.Series(index=pd.MultiIndex.from_tuples([], names=["rid", "code"]), dtype="datetime64[s]")
+        for table in self.layout.calendar:
+            for _, rows in self.sheets(table):
+                known = rows[rows["code"].str.fullmatch(_SPECIFIC_VISIT) & rows["date"].notna()]
+                known = known.drop_duplicates(["rid", "code", "date"]).drop_duplicates(["rid", "code"], keep=False)
+                dates = pd.concat([dates, known.set_index(["rid", "code"])["date"]])
+        return dates[~dates.index.duplicated()]
+
+    def dated(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """`rows`, where those without a date have that of their visit."""
+        keys = pd.MultiIndex.from_frame(rows[["rid", "code"]])
+        return rows.assign(date=rows["date"].fillna(self.calendar.reindex(keys).set_axis(rows.index)))
+
+    def holding(self, reference: str) -> Iterator[tuple[Sheet, pd.DataFrame, list[str]]]:
+        """Each file that has the columns of `TABLE.A+B`, with its dated rows and those columns."""
+        table, columns = split(reference)
+        for sheet, rows in self.sheets(table):
+            if all(column in sheet for column in columns):
+                yield sheet, self.dated(rows), columns
+
+    @property
+    def everyone(self) -> pd.DataFrame:
+        """The rows of all tables that have been read."""
+        return pd.concat([rows for sheets in self._sheets.values() for _, rows in sheets], ignore_index=True)
+
+    def settle(self, rows: pd.DataFrame, key: list[str], what: str) -> pd.DataFrame:
+        """One row for each `key`. Where the rows' values disagree, the value is missing and the rows are listed."""
+        clash = rows.groupby(key, dropna=False)["value"].transform("nunique") > 1
+        self.leave_out(rows[clash], f"rows disagree on {what}, so it counts as missing")
+        rows = rows.assign(value=rows["value"].mask(clash))
+        return rows.sort_values("value", kind="stable").drop_duplicates(key)

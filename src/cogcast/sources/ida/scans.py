@@ -1,0 +1,95 @@
+"""The scans of a download, on disk or only in its image lists, matched to visits and ranked."""
+
+import json
+from functools import cache
+
+import pandas as pd
+
+from cogcast.config.base import PET_MODALITIES
+from cogcast.config.sources import Download
+from cogcast.sources import selection, series
+from cogcast.sources.ida import image_lists
+from cogcast.sources.ida.inventory import Inventory
+from cogcast.sources.ida.records import Records
+from cogcast.sources.manifest import bids_label
+
+NOT_DOWNLOADED = "an image list names it, but it is not in the download"
+LATE_DAYS = 30
+# Among the scans of a visit, the least in the first of these that differs is selected.
+PREFERENCE = [
+    "late",
+    "passed_over",
+    "grade",
+    "tesla",
+    "rarity",
+    "product",
+    "repeat",
+    "accelerated",
+    "distance",
+]
+_FOLDERS = {"fmri": "func", "dwi": "dwi", "asl": "perf", **dict.fromkeys(PET_MODALITIES, "pet")}
+
+
+def describe(inventory: Inventory, records: Records, source: Download) -> pd.DataFrame:
+    """Each scan with its person's `rid`, its `date`, and the fields of `series.Kind`."""
+    on_disk = pd.DataFrame(
+        [
+            (
+                one.scan_id,
+                one.series_id,
+                one.person,
+                one.description,
+                one.date,
+                one.is_pet,
+                json.dumps(one.places),
+            )
+            for one in inventory.series.values()
+        ],
+        columns=["scan_id", "series_id", "person", "description", "date", "is_pet", "places"],
+    ).set_index("scan_id")
+    on_disk["date"] = pd.to_datetime(on_disk["date"], format="%Y-%m-%d", errors="coerce").astype("datetime64[s]")
+    listed = image_lists.listed(records)
+    scans = on_disk.combine_first(listed).rename_axis("scan_id").reset_index()
+    scans = scans.astype(dict.fromkeys(("scan_id", "series_id", "person", "description", "places"), "str"))
+    is_pet = scans["is_pet"].astype(bool) | scans["scan_id"].isin(listed.index[listed["is_pet"]])
+
+    classify = cache(series.Classifier(source.series, source.tracers).classify)
+    kinds = map(classify, scans["description"].fillna(""), is_pet, scans["radiopharmaceutical"].fillna(""))
+    scans = scans.join(pd.DataFrame(list(kinds), columns=series.Kind._fields))
+    scans["person"] = scans["person"].str.upper()
+    scans["rid"] = pd.to_numeric(scans["person"].str.extract(f"^{records.layout.person}$")["rid"]).astype("Int64")
+    scans = scans.astype(dict.fromkeys(("modality", "tracer", "resolution", "reason"), "str"))
+    scans["reason"] = scans["reason"].mask(scans["rid"].isna(), "not in IDA's folders: person/description/date/id")
+    return scans.astype({"date": "datetime64[s]"})
+
+
+def select(
+    scans: pd.DataFrame, visits: pd.DataFrame, records: Records, modalities: list[str], window: int
+) -> pd.DataFrame:
+    """`scans` with the `months` of their visits and, but for the selected ones, a `reason`."""
+    scans = scans.join(image_lists.verdicts(records, scans))
+    visit = selection.nearest_visit(scans, visits[["rid", "date", "months"]], "rid", "date")
+    days = (scans["date"] - visit["date"]).dt.days
+    selection.exclude(scans, ~scans["modality"].isin(modalities), "the study does not use " + scans["modality"])
+    selection.exclude(scans, scans["failed"].notna(), "failed ADNI's quality control in " + scans["failed"])
+    selection.exclude(scans, scans["date"].isna(), "the scan has no date")
+    selection.exclude(scans, ~(days.abs() <= window), f"no visit within {window} days")
+    selection.exclude(scans, scans["places"].isna(), NOT_DOWNLOADED)
+
+    scans["months"] = visit["months"].where(days.abs() <= window)
+    usable = scans[scans["reason"].isna() & (scans["resolution"] != "native")]
+    usual = usable.groupby(["modality", "tracer", "resolution"])["rid"].transform("nunique")
+    scans = scans.assign(
+        late=days > LATE_DAYS,
+        passed_over=~scans["chose"],
+        rarity=-usual.reindex(scans.index),
+        distance=days.abs(),
+    )
+    scans["grade"], scans["tesla"] = scans["grade"].fillna(2), scans["tesla"].fillna(2)
+    scans = selection.attach_t1(selection.choose(scans, modalities, PREFERENCE))
+
+    subject = "sub-" + scans["participant_id"].map(bids_label, na_action="ignore").astype("str")
+    session = "ses-" + scans["date"].dt.strftime("%Y%m%d")
+    folder = scans["modality"].map(_FOLDERS).astype("str").fillna("anat")
+    stem = subject + "/" + session + "/" + folder + "/" + subject + "_" + session + "_acq-" + scans["scan_id"]
+    return scans.assign(stem=stem)

@@ -1,0 +1,100 @@
+"""What every source gives: its people, their visits and their scans, and the reason for all that is not used."""
+
+import re
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from cogcast import files
+
+PEOPLE = {"participant_id": "str", "source": "str", "reason": "str"}
+VISITS = {
+    "participant_id": "str",
+    "months": "float64",
+    "diagnosis": "str",
+    "other_dementia": "bool",
+    "site": "str",
+    "age": "float64",
+    "sex": "str",
+    "education": "float64",
+    "apoe4": "float64",
+    "mmse": "float64",
+}
+SCANS = {
+    "scan_id": "str",
+    "participant_id": "str",
+    "modality": "str",
+    "months": "float64",
+    "reason": "str",
+    "date": "datetime64[s]",
+    "description": "str",
+    "tracer": "str",
+    "resolution": "str",
+    "t1_id": "str",
+    "stem": "str",
+    "places": "str",
+}
+UNUSED = {"file": "str", "line": "Int64", "participant_id": "str", "reason": "str"}
+_TABLES = {"people": PEOPLE, "visits": VISITS, "scans": SCANS, "unused": UNUSED}
+
+SEXES = {"F": "F", "female": "F", "woman": "F", "M": "M", "male": "M", "man": "M"}
+DAYS_A_MONTH = 365.25 / 12
+
+
+@dataclass
+class Manifest:
+    people: pd.DataFrame
+    """Everyone whom any file names; `reason` says why a person has no visits."""
+    visits: pd.DataFrame
+    """A row for each person and visit, with the clinical values."""
+    scans: pd.DataFrame
+    """Each scan or row of features; `reason` is null where it is selected."""
+    unused: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Files and rows of tables that were left out."""
+    features: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """Features that came as tables, by modality, each row with its `scan_id`."""
+    origins: dict[str, str] = field(default_factory=dict)
+    """Where to get each clinical value that the source lacks."""
+
+    def __post_init__(self) -> None:
+        for name, columns in _TABLES.items():
+            table = getattr(self, name)
+            order = list(columns) + ([c for c in table if c not in columns] if name == "visits" else [])
+            table = table.reindex(columns=order).fillna({"other_dementia": False, "source": "main"})
+            table = table.astype(columns).sort_values(order[:2], kind="stable")
+            setattr(self, name, table.reset_index(drop=True))
+
+    @property
+    def selected(self) -> pd.DataFrame:
+        return self.scans[self.scans["reason"].isna()]
+
+    def available(self, modalities: list[str]) -> dict[str, pd.DataFrame]:
+        """The visits that have each modality, before any scan is judged."""
+        scans = self.selected
+        return {name: self.visits if name == "clinical" else scans[scans["modality"] == name] for name in modalities}
+
+    def save(self, folder: Path) -> None:
+        for name in _TABLES:
+            files.write_table(getattr(self, name), folder / f"{name}.parquet")
+        for name, table in self.features.items():
+            files.write_table(table, folder / "features" / f"{name}.parquet")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """The manifest without its features."""
+        return cls(**{name: pd.read_parquet(folder / f"{name}.parquet") for name in _TABLES})
+
+
+def bids_label(text: str) -> str:
+    """`text` as letters and digits. Where that could make two texts alike, a checksum keeps them apart."""
+    plain = re.sub(r"[^A-Za-z0-9]", "", text)
+    return plain if re.fullmatch(r"\w+", text, re.ASCII) else f"{plain}x{zlib.crc32(text.encode()):08x}"
+
+
+def months_between(start: pd.Series, end: pd.Series) -> pd.Series:
+    """Calendar months, so that the same day a year later is 12."""
+    whole = 12 * (end.dt.year - start.dt.year) + end.dt.month - start.dt.month
+    return (whole + (end.dt.day - start.dt.day) / DAYS_A_MONTH).round(2)

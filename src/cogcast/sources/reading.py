@@ -1,0 +1,61 @@
+"""From a study's sources to one manifest."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from cogcast.config.sources import Bids, Demo, Download, Inputs, RealSource, Tables
+from cogcast.errors import StudyError
+from cogcast.sources import bids, tables
+from cogcast.sources.ida import download
+from cogcast.sources.manifest import Manifest
+
+
+def _read(source: RealSource, study: Inputs, as_if_complete: bool) -> Manifest:
+    clinical = study.clinical or []
+    match source:
+        case Download():
+            return download.read(source, study.scanned, clinical, as_if_complete)
+        case Bids():
+            return bids.read(source, study.scanned, clinical)
+        case Tables():
+            return tables.read(source, study.measured, clinical)
+
+
+def _with_external(main: Manifest, external: Manifest) -> Manifest:
+    shared = sorted(set(main.people["participant_id"]) & set(external.people["participant_id"]))
+    if shared:
+        raise StudyError(
+            f"{len(shared)} people, such as {shared[0]}, are in both the source and the external test set. "
+            "If they are other people, give them other ids."
+        )
+    external.people["source"] = "external"
+    parts = {
+        name: pd.concat([getattr(main, name), getattr(external, name)])
+        for name in ("people", "visits", "scans", "unused")
+    }
+    features = {
+        name: pd.concat([part.features[name] for part in (main, external) if name in part.features])
+        for name in main.features | external.features
+    }
+    return Manifest(**parts, features=features, origins=main.origins)
+
+
+def _check_clinical(listed: list[str], manifest: Manifest) -> None:
+    filled = [name for name, values in manifest.visits.items() if values.notna().any()]
+    for name in listed:
+        if name not in filled:
+            origin = manifest.origins.get(name)
+            advice = f"Add {origin}." if origin else f"There are values of {', '.join(filled)}."
+            raise StudyError(f"clinical: the source has no values of {name}. {advice}")
+
+
+def read(study: Inputs, demo_folder: Path = Path(), as_if_complete: bool = False) -> Manifest:
+    """The manifest of a study. With `as_if_complete`, images that IDA's lists name count as downloaded."""
+    source = Download(kind="adni", path=demo_folder) if isinstance(study.source, Demo) else study.source
+    manifest = _read(source, study, as_if_complete)
+    if "clinical" in study.modalities:
+        _check_clinical(study.clinical or [], manifest)
+    if study.external:
+        manifest = _with_external(manifest, _read(study.external, study, as_if_complete))
+    return manifest

@@ -1,0 +1,118 @@
+"""Tables as people save them: the one place where a user's table becomes rows of text."""
+
+import csv
+import datetime
+import io
+import zipfile
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+
+import charset_normalizer
+import pandas as pd
+import python_calamine
+
+from cogcast.errors import StudyError
+from cogcast.sources.sheet import Sheet
+from cogcast.sources.storage import File
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
+MAX_BYTES = 2**30
+MAX_TITLE_ROWS = 50
+SEPARATORS = ",;\t|"
+
+Rows = Iterator[tuple[int, list[str]]]
+
+
+class OtherTable(StudyError):
+    """The file is not the table that was looked for."""
+
+
+def _name(cell: str) -> str:
+    return " ".join(cell.split()).lower()
+
+
+def _is_header(cells: Iterable[str], keys: Collection[str]) -> bool:
+    return any(_name(cell) in keys for cell in cells)
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, datetime.date):
+        return cell.isoformat()[:10]
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _workbook_rows(file: File, keys: Collection[str]) -> Rows:
+    book = python_calamine.load_workbook(io.BytesIO(file.read()))
+    sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    tables = [
+        name for name, rows in sheets.items() if any(_is_header(map(str, row), keys) for row in rows[:MAX_TITLE_ROWS])
+    ]
+    if len(tables) > 1:
+        raise StudyError(f"{file}: the sheets {' and '.join(tables)} could each be the table. Keep one.")
+    for line, row in enumerate(sheets[(tables or book.sheet_names)[0]], 1):
+        yield line, [_cell_text(cell) for cell in row]
+
+
+def _text_rows(file: File, keys: Collection[str]) -> Rows:
+    text = charset_normalizer.from_bytes(file.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None:
+        raise OtherTable(f"{file} is not text. Save it as CSV UTF-8.")
+    lines = io.StringIO(str(text), newline="")
+    top = list(islice(lines, MAX_TITLE_ROWS))
+    splits = [
+        (next(csv.reader([line], delimiter=mark, skipinitialspace=True), []), mark)
+        for line in top
+        for mark in SEPARATORS
+    ]
+    headers = [split for split in splits if _is_header(split[0], keys)]
+    _, separator = max(headers or splits or [([], ",")], key=lambda split: len(split[0]))
+    lines.seek(0)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        for row in reader:
+            yield reader.line_num, row
+    except csv.Error as error:
+        raise StudyError(f"{file}, line {reader.line_num}: a quotation mark is out of place ({error})") from None
+
+
+def read(
+    file: File, keys: Collection[str], wanted: Collection[str] | None = None, date_order: str | None = None
+) -> Sheet:
+    """The table whose header row holds one of the column names `keys`; with `wanted`, those columns only."""
+    if file.size > MAX_BYTES:
+        raise StudyError(f"{file} is past the limit of {MAX_BYTES // 2**30} GB a table")
+    rows = (_workbook_rows if file.name.lower().endswith(WORKBOOKS) else _text_rows)(file, keys)
+    try:
+        return _tabulate(str(file), rows, keys, wanted, date_order)
+    except (python_calamine.CalamineError, zipfile.BadZipFile, csv.Error) as error:
+        raise StudyError(f"{file} cannot be read as a table: {error}") from None
+
+
+def _tabulate(
+    file: str, rows: Rows, keys: Collection[str], wanted: Collection[str] | None, date_order: str | None
+) -> Sheet:
+    header = next((row for _, row in islice(rows, MAX_TITLE_ROWS) if _is_header(row, keys)), None)
+    if header is None:
+        raise OtherTable(f"{file} has no header row with a column named {' or '.join(keys)}")
+    names = [_name(cell) for cell in header]
+    kept = [at for at, name in enumerate(names) if name and (wanted is None or name in wanted or name in keys)]
+    lines, cells = [], []
+    for line, row in rows:
+        if row == header or not any(map(str.strip, row)):
+            continue
+        if any(map(str.strip, row[len(names) :])):
+            raise StudyError(
+                f"{file}, line {line}: {len(row)} values for {len(names)} columns. "
+                "Put quotation marks around values that hold the separator."
+            )
+        row += [""] * (len(names) - len(row))
+        lines.append(line)
+        cells.append([row[at].strip() for at in kept])
+    table = pd.DataFrame(cells, index=lines, columns=[names[at] for at in kept], dtype="str")
+    for name, count in Counter(table.columns).items():
+        if count > 1 and table[name].nunique(axis=1).gt(1).any():
+            raise StudyError(f"{file}: {count} different columns are named {name}")
+    labels = {names[at]: header[at].strip() for at in kept}
+    return Sheet(file, table.loc[:, ~table.columns.duplicated()], labels, date_order)

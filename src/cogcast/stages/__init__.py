@@ -1,0 +1,1 @@
+"""The jobs of the workflow. Each module's `run` reads files, calls the package and writes files."""

@@ -1,0 +1,22 @@
+"""Label everyone for one task, and freeze its splits."""
+
+import pandas as pd
+
+from cogcast import files, paths
+from cogcast.cohort import membership, splits
+from cogcast.config.tasks import Task
+from cogcast.features.samples import CLINICAL
+from cogcast.sources.manifest import Manifest
+
+
+def run(name: str, task: Task, modalities: list[str], folds: int, repeats: int, seed: int) -> None:
+    manifest = Manifest.load(paths.MANIFEST)
+    available = {
+        modality: manifest.visits
+        if modality == CLINICAL
+        else pd.read_parquet(paths.features(modality), columns=["participant_id", "months"])
+        for modality in modalities
+    }
+    cohort = membership.build(task, manifest, available)
+    files.write_table(cohort, paths.task(name) / "cohort.parquet")
+    files.write_table(splits.freeze(cohort, folds, repeats, seed), paths.task(name) / "splits.parquet")

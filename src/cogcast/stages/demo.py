@@ -1,0 +1,10 @@
+"""Write the synthetic download."""
+
+from cogcast import files, paths
+from cogcast.config.sources import Demo
+from cogcast.demo import disease, download
+
+
+def run(source: Demo, modalities: list[str]) -> None:
+    with files.atomic(paths.DEMO) as folder:
+        download.write(disease.invent(source.people, source.seed), folder, modalities, source.voxel_mm)

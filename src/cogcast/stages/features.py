@@ -1,0 +1,32 @@
+"""Judge the processed scans, and gather a table of features for each modality."""
+
+import pandas as pd
+
+from cogcast import files, paths
+from cogcast.features import quality, tables
+from cogcast.sources.manifest import Manifest
+
+DESCRIPTION = {
+    "Name": "cogcast",
+    "BIDSVersion": "1.10.0",
+    "DatasetType": "derivative",
+    "GeneratedBy": [{"Name": "cogcast"}],
+}
+
+
+def run(modalities: list[str], max_failed_share: float) -> None:
+    selected = Manifest.load(paths.MANIFEST).selected
+    processed = selected.dropna(subset="places")
+    records = {scan.scan_id: files.read_json(paths.record(scan.stem, scan.modality)) for scan in processed.itertuples()}
+    verdicts = quality.judge(processed, records)
+    quality.stop_if_many_failed(verdicts, max_failed_share)
+    usable = selected[~selected["scan_id"].isin(verdicts.loc[verdicts["status"] != "ok", "scan_id"])]
+    for modality in modalities:
+        scans = usable[usable["modality"] == modality]
+        values = [tables.from_records({name: records[name] for name in scans["scan_id"] if name in records})]
+        if scans["places"].isna().any():
+            values.append(pd.read_parquet(paths.MANIFEST / "features" / f"{modality}.parquet"))
+        files.write_table(tables.of_modality(scans, pd.concat(values)), paths.features(modality))
+    files.write_table(verdicts, paths.QC)
+    if records:
+        files.write_json(DESCRIPTION, paths.DERIVATIVES / "dataset_description.json")

@@ -1,0 +1,65 @@
+"""What the jobs of all scans share: unpacking, surviving a crash, and the record of how it went."""
+
+import multiprocessing
+import shutil
+import signal
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from cogcast import files, paths
+from cogcast.errors import ScanError
+from cogcast.imaging import conversion
+from cogcast.imaging.anatomy import Anatomy
+from cogcast.imaging.result import Result
+from cogcast.sources import storage
+
+Processor = Callable[[conversion.Acquisition, Path], Result]
+_CRASHES = (-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGFPE)
+ATTEMPTS = 2
+
+
+def anatomy(t1: str) -> Anatomy:
+    if files.read_json(paths.record(t1, "t1"))["failure"]:
+        raise ScanError("its T1 failed")
+    return Anatomy.load(paths.DERIVATIVES / t1)
+
+
+def _record(stem: str, modality: str, result: Result, failure: str | None = None) -> None:
+    def plain(figures: dict[str, float]) -> dict[str, float | None]:
+        return {name: float(value) if value == value else None for name, value in figures.items()}
+
+    content = {"failure": failure, "quality": plain(result.quality), "values": plain(result.values)}
+    files.write_json(content, paths.record(stem, modality))
+
+
+def _attempt(stem: str, modality: str, processor: Processor, scratch: Path) -> None:
+    ticket, prefix = files.read_json(paths.TICKETS)[modality][stem], paths.DERIVATIVES / stem
+    for folder in (scratch / "in", scratch / "out", prefix.parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    try:
+        storage.unpack([storage.Place(*place) for place in ticket["places"]], scratch / "in")
+        result = processor(conversion.read(scratch / "in", modality), scratch / "out" / prefix.name)
+    except ScanError as error:
+        _record(stem, modality, Result({}, {}), str(error))
+        return
+    for made in (scratch / "out").iterdir():
+        with files.atomic(prefix.parent / made.name) as draft:
+            shutil.move(made, draft)
+    _record(stem, modality, result)
+
+
+def process(stem: str, modality: str, processor: Processor) -> None:
+    """Only a fault of the scan is recorded as its failure. A full disk or a kill fails the job instead."""
+    for _ in range(ATTEMPTS):
+        with tempfile.TemporaryDirectory(prefix="cogcast-") as scratch:
+            child = multiprocessing.get_context("fork").Process(
+                target=_attempt, args=(stem, modality, processor, Path(scratch))
+            )
+            child.start()
+            child.join()
+        if child.exitcode == 0:
+            return
+        if child.exitcode not in _CRASHES:
+            raise ChildProcessError(f"processing {stem} ended with status {child.exitcode}")
+    _record(stem, modality, Result({}, {}), f"processing crashed {ATTEMPTS} times in a native library")

@@ -1,0 +1,122 @@
+"""Each job's description: its stage, its arguments, and what else must rerun it when it changes.
+
+The description is a rule's only parameter. It holds just that part of the study that the stage uses, so a
+change to another part leaves the job alone.
+"""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from cogcast import files, paths
+from cogcast.bundle import PACKAGE, RESOURCES
+from cogcast.config.models import MODELS
+from cogcast.config.sources import Folder, Inputs
+from cogcast.config.study import Study
+from cogcast.sources import storage
+from cogcast.workflow import fingerprint
+
+_TEMPLATE = (*(RESOURCES / "template").glob("*.gz"), RESOURCES / "template" / "aal.tsv")
+_DATA = {
+    "demo": _TEMPLATE,
+    "manifest": tuple((RESOURCES / "sources").glob("*.yaml")),
+    "t1": _TEMPLATE,
+    "report": tuple((PACKAGE / "report").glob("*.jinja")),
+}
+
+
+def _describe(stage: str, watching: Any = None, **arguments: Any) -> str:
+    code = fingerprint.of(f"cogcast.stages.{stage}", data=_DATA.get(stage, ()))
+    return to_json({"stage": stage, "arguments": arguments, "code": code, "watching": watching}).decode()
+
+
+@lru_cache(maxsize=1)
+def _read_tickets(modified: int) -> dict[str, dict]:
+    return files.read_json(paths.TICKETS)
+
+
+def tickets() -> dict[str, dict]:
+    """The scans to process, by modality and stem."""
+    return _read_tickets(paths.TICKETS.stat().st_mtime_ns)
+
+
+class Jobs:
+    """The parameters and inputs of the rules, as functions of their wildcards."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self._listings: list[str] | None = None
+
+    def demo(self, wildcards: Any) -> str:
+        return _describe("demo", source=self.study.source, modalities=sorted(self.study.scanned))
+
+    def manifest(self, wildcards: Any) -> str:
+        study = self.study
+        if self._listings is None:
+            folders = [source.path for source in (study.source, study.external) if isinstance(source, Folder)]
+            self._listings = [storage.listing_digest(folder) for folder in folders]
+        return _describe("manifest", self._listings, inputs=study.model_dump(include=set(Inputs.model_fields)))
+
+    def t1(self, wildcards: Any) -> str:
+        return _describe("t1", tickets()["t1"][wildcards.stem]["content"], stem=wildcards.stem)
+
+    def t1_record(self, wildcards: Any) -> Path:
+        return paths.record(tickets()[wildcards.modality][wildcards.stem]["t1"], "t1")
+
+    def records(self) -> list[Path]:
+        return [paths.record(stem, modality) for modality, scans in tickets().items() for stem in scans]
+
+    def pet(self, wildcards: Any) -> str:
+        ticket = tickets()[wildcards.modality][wildcards.stem]
+        return _describe("pet", ticket["content"], stem=wildcards.stem, modality=wildcards.modality, t1=ticket["t1"])
+
+    def features(self, wildcards: Any) -> str:
+        study = self.study
+        return _describe("features", modalities=study.measured, max_failed_share=study.imaging.max_failed_share)
+
+    def _of_task(self, stage: str, name: str, **arguments: Any) -> str:
+        return _describe(stage, name=name, task=self.study.tasks[name], modalities=self.study.modalities, **arguments)
+
+    def cohort(self, wildcards: Any) -> str:
+        splitting = self.study.evaluation.model_dump(include={"folds", "repeats", "seed"})
+        return self._of_task("cohort", wildcards.task, **splitting)
+
+    def samples(self, wildcards: Any) -> str:
+        return self._of_task("samples", wildcards.task, clinical=self.study.clinical, folds=self.study.evaluation.folds)
+
+    def hypergraphs(self, wildcards: Any) -> str:
+        return _describe("hypergraphs", name=wildcards.task, k=int(wildcards.k))
+
+    def cached_hypergraphs(self, wildcards: Any) -> list[Path]:
+        """The folder of hypergraphs that a model reads, if it has a `k`."""
+        k = self.study.model_options[wildcards.model].get("k")
+        return [paths.hypergraphs(wildcards.task, k)] if k else []
+
+    def fit(self, wildcards: Any) -> str:
+        model, study = wildcards.model, self.study
+        return _describe(
+            "fit",
+            fingerprint.of(f"cogcast.models.{MODELS[model][0]}"),
+            name=wildcards.task,
+            model=model,
+            options=study.model_options[model] | study.evaluation.model_dump(include={"seed", "inner_folds"}),
+            hypergraphs=next(iter(self.cached_hypergraphs(wildcards)), None),
+        )
+
+    def metrics(self, wildcards: Any) -> str:
+        study, name = self.study, wildcards.task
+        models = list(study.model_options)
+        return _describe(
+            "metrics", name=name, classes=study.tasks[name].classes, models=models, seed=study.evaluation.seed
+        )
+
+    def report(self, wildcards: Any) -> str:
+        study = self.study
+        return _describe(
+            "report",
+            classes={name: task.classes for name, task in study.tasks.items()},
+            synthetic=study.source.kind == "demo",
+            **study.evaluation.model_dump(include={"folds", "repeats"}),
+        )

@@ -1,0 +1,34 @@
+"""Write requirements.lock and, with the same versions, the conda environments."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+LOCK = Path("requirements.lock")
+HEADER = "# Written by `make lock` from pyproject.toml.\n"
+# torch pins these itself where it needs them, and a CPU build does not.
+CUDA = re.compile(r"(nvidia-|cuda-|triton)")
+TORCH = {"imaging": "pytorch-cpu", "analysis": "pytorch"}  # conda picks a GPU build where there is a GPU
+
+
+def resolve(*arguments: str) -> list[str]:
+    command = [sys.executable, "-m", "uv", "pip", "compile", "--python-version", "3.11", "--no-annotate"]
+    found = subprocess.run([*command, "--no-header", *arguments], check=True, stdout=subprocess.PIPE, text=True)
+    return [pin for pin in found.stdout.splitlines() if not CUDA.match(pin)]
+
+
+def main() -> None:
+    pins = resolve("pyproject.toml", "--group", "dev", "--universal", "--output-file", str(LOCK), *sys.argv[1:])
+    LOCK.write_text(HEADER + "".join(f"{pin}\n" for pin in pins))
+    for name, torch in TORCH.items():
+        versions = dict(pin.split("==") for pin in resolve("--group", name, "--constraints", str(LOCK)))
+        conda = ["python=3.11", f"{torch}={versions.pop('torch')}", "pip", "pip:"]
+        del versions["setuptools"]  # conda's build of torch chooses its own
+        lines = ["channels:", "  - conda-forge", "dependencies:", *(f"  - {package}" for package in conda)]
+        lines += [f"      - {package}=={version}" for package, version in versions.items()]
+        Path("envs", f"{name}.yaml").write_text(HEADER + "".join(f"{line}\n" for line in lines))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+# From each selected scan to a row of features.
+#
+# A scan's job does not depend on the manifest, but on the digest of its content, which is in its parameter.
+
+
+rule t1:
+    output:
+        paths.record("{stem}", "t1"),
+    log:
+        "logs/t1/{stem}.log",
+    conda:
+        IMAGING
+    resources:
+        mem_mb=2000,
+    params:
+        job=jobs.t1,
+    shell:
+        launch.COMMAND
+
+
+rule pet:
+    input:
+        jobs.t1_record,
+    output:
+        paths.record("{stem}", "{modality}"),
+    log:
+        "logs/{modality}/{stem}.log",
+    wildcard_constraints:
+        modality="|".join(PET_MODALITIES),
+    conda:
+        IMAGING
+    resources:
+        mem_mb=2000,
+    params:
+        job=jobs.pet,
+    shell:
+        launch.COMMAND
+
+
+rule gather_features:
+    input:
+        MANIFEST,
+        lambda wildcards: checkpoints.index_sources.get() and jobs.records(),
+    output:
+        FEATURES,
+        paths.QC,
+    log:
+        "logs/features.log",
+    conda:
+        ANALYSIS
+    params:
+        job=jobs.features,
+    shell:
+        launch.COMMAND

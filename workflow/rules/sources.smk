@@ -1,0 +1,31 @@
+# From a download to the manifest.
+
+if study.source.kind == "demo":
+
+    rule write_demo:
+        output:
+            directory(paths.DEMO),
+        log:
+            "logs/demo.log",
+        conda:
+            IMAGING
+        params:
+            job=jobs.demo,
+        shell:
+            launch.COMMAND
+
+
+checkpoint index_sources:
+    input:
+        [paths.DEMO] if study.source.kind == "demo" else [],
+    output:
+        MANIFEST,
+        paths.TICKETS,
+    log:
+        "logs/manifest.log",
+    conda:
+        ANALYSIS
+    params:
+        job=jobs.manifest,
+    shell:
+        launch.COMMAND
