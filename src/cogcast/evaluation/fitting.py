@@ -10,9 +10,13 @@ from cogcast.evaluation.folds import Dataset, Fold
 from cogcast.models.base import Model
 
 
-def predict_fold(model: Model, data: Dataset, fold: Fold, cache: Path | None = None) -> pd.DataFrame:
+def fit(model: Model, data: Dataset, fold: Fold, cache: Path | None = None) -> Model:
+    """A copy of `model`, fitted on the fold's training rows and shown no others."""
     cached = {"hypergraphs": hypergraphs.load(cache, fold)} if cache and fold.scheme == "cv" else {}
-    fitted = clone(model).fit(data.X[fold.training], data.y[fold.training], **cached)
+    return clone(model).fit(data.X[fold.training], data.y[fold.training], **cached)
+
+
+def score(fitted: Model, data: Dataset, fold: Fold) -> pd.DataFrame:
     probabilities = fitted.predict_proba(data.X[fold.testing])
     rows = data.cohort.loc[fold.testing, ["participant_id", "sample_id", "label"]]
     where = pd.DataFrame({"scheme": fold.scheme, "repeat": fold.repeat, "fold": fold.fold}, rows.index)
@@ -23,4 +27,4 @@ def predict_fold(model: Model, data: Dataset, fold: Fold, cache: Path | None = N
 def predict(model: Model, data: Dataset, cache: Path | None = None) -> pd.DataFrame:
     """Predictions for each fold. `cache` is the folder of the folds' hypergraphs."""
     folds = [*data.cross_validation(), *data.external()]
-    return pd.concat([predict_fold(model, data, fold, cache) for fold in folds], ignore_index=True)
+    return pd.concat([score(fit(model, data, fold, cache), data, fold) for fold in folds], ignore_index=True)

@@ -39,6 +39,7 @@ SCANS = {
 }
 UNUSED = {"file": "str", "line": "Int64", "participant_id": "str", "reason": "str"}
 _TABLES = {"people": PEOPLE, "visits": VISITS, "scans": SCANS, "unused": UNUSED}
+_DEFAULTS = {"other_dementia": False, "source": "main"}
 
 SEXES = {"F": "F", "female": "F", "woman": "F", "M": "M", "male": "M", "man": "M"}
 DAYS_A_MONTH = 365.25 / 12
@@ -63,7 +64,8 @@ class Manifest:
         for name, columns in _TABLES.items():
             table = getattr(self, name)
             order = list(columns) + ([c for c in table if c not in columns] if name == "visits" else [])
-            table = table.reindex(columns=order).fillna({"other_dementia": False, "source": "main"})
+            defaults = {column: value for column, value in _DEFAULTS.items() if column not in table}
+            table = table.assign(**defaults).reindex(columns=order)
             table = table.astype(columns).sort_values(order[:2], kind="stable")
             setattr(self, name, table.reset_index(drop=True))
 

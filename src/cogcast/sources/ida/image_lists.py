@@ -47,7 +47,7 @@ def listed(records: Records) -> pd.DataFrame:
     return images[["person", "date", "description"]].assign(
         is_pet=images["type"].str.upper().isin(["PET", "PT"]),
         radiopharmaceutical=images["protocol"].str.extract(r"(?i)Radiopharmaceutical=([^;]*)", expand=False),
-        tesla=pd.to_numeric(images["protocol"].str.extract(r"(?i)Field Strength=(\d)", expand=False)).clip(upper=2),
+        tesla=images["protocol"].str.extract(r"(?i)Field Strength=(\d)", expand=False).astype(float).clip(upper=2),
     )
 
 

@@ -107,7 +107,7 @@ class Records:
                 known = rows[rows["code"].str.fullmatch(_SPECIFIC_VISIT) & rows["date"].notna()]
                 known = known.drop_duplicates(["rid", "code", "date"]).drop_duplicates(["rid", "code"], keep=False)
                 dates = pd.concat([dates, known.set_index(["rid", "code"])["date"]])
-        return dates[~dates.index.duplicated()]
+        return dates[~dates.index.duplicated()].rename("date")
 
     def dated(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`rows`, where those without a date have that of their visit."""

@@ -49,9 +49,12 @@ def describe(inventory: Inventory, records: Records, source: Download) -> pd.Dat
     ).set_index("scan_id")
     on_disk["date"] = pd.to_datetime(on_disk["date"], format="%Y-%m-%d", errors="coerce").astype("datetime64[s]")
     listed = image_lists.listed(records)
-    scans = on_disk.combine_first(listed).rename_axis("scan_id").reset_index()
-    scans = scans.astype(dict.fromkeys(("scan_id", "series_id", "person", "description", "places"), "str"))
-    is_pet = scans["is_pet"].astype(bool) | scans["scan_id"].isin(listed.index[listed["is_pet"]])
+    ids = on_disk.index.astype("str").union(listed.index).rename("scan_id")
+    texts = dict.fromkeys(["series_id", "person", "description", "places"], "str")
+    on_disk, listed = on_disk.astype(texts).reindex(ids), listed.reindex(ids)
+    both = {name: on_disk[name].fillna(listed[name]) for name in ("person", "description", "date")}
+    scans = on_disk.assign(**both).join(listed[["radiopharmaceutical", "tesla"]]).reset_index()
+    is_pet = on_disk["is_pet"].eq(True) | listed["is_pet"].eq(True)
 
     classify = cache(series.Classifier(source.series, source.tracers).classify)
     kinds = map(classify, scans["description"].fillna(""), is_pet, scans["radiopharmaceutical"].fillna(""))

@@ -62,9 +62,9 @@ def schedule(records: Records) -> tuple[pd.DataFrame, pd.Index]:
     """The visits, with `rid`, `date`, `code`, `months` and the diagnosis; and who was only screened."""
     layout, rows = records.layout, _diagnoses(records)
     screening = rows["code"].isin(layout.screening)
-    enrolled = rows.loc[rows["code"].isin(layout.baseline) & rows["value"].notna(), "rid"]
+    enrolled = rows.loc[rows["code"].isin(layout.baseline) & rows["value"].notna()].groupby("rid")["date"].min()
     # Screening and baseline are one visit, with the diagnosis of the baseline.
-    joined = screening & rows["rid"].isin(enrolled)
+    joined = screening & (rows["date"] <= enrolled.reindex(rows["rid"]).set_axis(rows.index))
     records.leave_out(rows[joined], "screening counts as the baseline visit")
     calendar = records.calendar.reset_index()
     seen_again = pd.concat([rows.loc[~screening, "rid"], calendar.loc[calendar["code"].isin(layout.baseline), "rid"]])
@@ -140,6 +140,6 @@ def add_values(records: Records, visits: pd.DataFrame, needed: Collection[str], 
             if variable.censored:
                 visits[f"{name}_censored"] = chosen["censored"]
     helpers = visits.reindex(columns=["birth", "baseline_age"])
-    year = visits["date"].dt.year + (visits["date"].dt.dayofyear - 1) / 365.25
+    year = visits["date"].dt.year + (visits["date"].dt.day_of_year - 1) / 365.25
     visits["age"] = (year - helpers["birth"]).fillna(helpers["baseline_age"] + visits["months"] / 12).round(2)
     return visits.drop(columns=helpers.columns, errors="ignore")

@@ -1,0 +1,47 @@
+"""What the benchmarks share: the cost of a command, and a table of figures."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"], "1")
+
+
+class Cost(NamedTuple):
+    cpu_s: float
+    wall_s: float
+    peak_gb: float
+
+    def __str__(self) -> str:
+        return f"{self.cpu_s:.1f} CPU s, {self.wall_s:.1f} s, {self.peak_gb:.2f} GB"
+
+
+def measure(*command: object, folder: Path | None = None) -> Cost:
+    """Run a command on one thread. Its cost includes its start-up and its child processes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, command)), cwd=folder, env=os.environ | ONE_THREAD, stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{command} failed")
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+
+
+def cogcast(folder: Path, *arguments: object, config: dict | None = None) -> Cost:
+    if config:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    return measure(sys.executable, "-m", "cogcast", *arguments, folder=folder)
+
+
+def real_data() -> Path:
+    if "COGCAST_TEST_DATA" not in os.environ:
+        sys.exit("Set COGCAST_TEST_DATA to the folder of real test data; docs/development.md lists it.")
+    return Path(os.environ["COGCAST_TEST_DATA"]).resolve()

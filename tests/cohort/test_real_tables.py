@@ -1,0 +1,74 @@
+"""Conversion studies on real cohorts, against labels worked out here from the raw columns."""
+
+import pandas as pd
+import pytest
+from studies import results, settings, succeeds
+
+pytestmark = pytest.mark.slow
+
+
+def run(folder, tables, visits, clinical, horizon, tolerance):
+    task = {"kind": "conversion", "horizon_months": horizon, "tolerance_months": tolerance}
+    config = settings(
+        tables, "tables", {"visits": visits}, modalities=["clinical"], clinical=clinical, tasks={"task": task}
+    )
+    succeeds(folder, "run", config=config | {"models": {"logistic": {}}, "evaluation": {"folds": 3, "repeats": 1}})
+    cohort = results(folder, "tasks/task/cohort")
+    assert cohort["participant_id"].is_unique
+    return dict(cohort.dropna(subset="label")[["participant_id", "label"]].to_numpy()), cohort
+
+
+def expected(table, horizon, tolerance):
+    """`table` has `id`, `months`, and whether the person is `at_risk` or `demented` at that visit."""
+    since = table["months"] - table["months"].where(table["at_risk"]).groupby(table["id"]).transform("min")
+    onset = since.where(table["demented"]).groupby(table["id"]).min()
+    well_until = since.where(~table["demented"].groupby(table["id"]).cummax()).groupby(table["id"]).max()
+    labels = pd.Series(None, onset.index, object)
+    labels[well_until >= horizon - tolerance] = "sMCI"
+    labels[onset <= horizon + tolerance] = "pMCI"
+    return labels[~(onset < 0)].dropna().to_dict()
+
+
+def test_oasis2(tmp_path, real_data):
+    visits = {
+        "file": "oasis2.csv",
+        "columns": {"participant_id": "Subject.ID", "months": "MR.Delay", "diagnosis": "CDR", "sex": "Gender"},
+        "values": {"diagnosis": {0: "CN", 0.5: "MCI", 1: "AD", 2: "AD"}},
+        "time_unit": "days",
+    }
+    found, cohort = run(tmp_path, real_data / "tables", visits, ["age", "sex", "mmse", "nWBV"], 24, 6)
+    raw = pd.read_csv(real_data / "tables" / "oasis2.csv")
+    table = {
+        "id": raw["Subject.ID"],
+        "months": raw["MR.Delay"] / 30.4375,
+        "at_risk": raw["CDR"] == 0.5,
+        "demented": raw["CDR"] >= 1,
+    }
+    assert len(cohort) == 150
+    assert len(found) > 30
+    assert found == expected(pd.DataFrame(table), 24, 6)
+
+
+def test_paquid(tmp_path, real_data):
+    # PAQUID has no MCI, and gives dementia as an age. Everyone is at risk until that age, which is a visit.
+    raw = pd.read_csv(real_data / "tables" / "paquid.csv")
+    onsets = raw[raw["dem"] == 1].drop_duplicates("ID")[["ID", "agedem", "dem"]].assign(age=lambda rows: rows["agedem"])
+    raw = pd.concat([raw, onsets]).drop_duplicates(["ID", "age"]).sort_values(["ID", "age"], ignore_index=True)
+    raw["state"] = ((raw["dem"] == 1) & (raw["age"] >= raw["agedem"])).astype(int)
+    (tmp_path / "data").mkdir()
+    raw.to_csv(tmp_path / "data" / "visits.csv", index=False)
+    visits = {
+        "columns": {"participant_id": "ID", "months": "age", "diagnosis": "state"},
+        "values": {"diagnosis": {0: "MCI", 1: "AD"}},
+        "time_unit": "years",
+    }
+    found, cohort = run(tmp_path, tmp_path / "data", visits, ["age", "mmse", "ist", "bvrt"], 120, 12)
+    table = {
+        "id": raw["ID"].astype(str),
+        "months": raw["age"] * 12,
+        "at_risk": raw["state"] == 0,
+        "demented": raw["state"] == 1,
+    }
+    assert len(cohort) == 500
+    assert found == expected(pd.DataFrame(table), 120, 12)
+    assert results(tmp_path, "tasks/task/metrics").set_index("metric").at["auc", "low"] > 0.6

@@ -1,0 +1,119 @@
+"""What every registered model must do."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+from studies import synthetic
+
+from cogcast.cohort import splits
+from cogcast.config import models
+from cogcast.demo import disease
+from cogcast.errors import StudyError
+from cogcast.evaluation import fitting, hypergraphs
+from cogcast.evaluation.folds import Dataset
+from cogcast.models import registry
+
+QUICK = {"hgnn_plus": {"epochs": 30}}
+STUDY = {"modalities": ["t1", "amyloid", "clinical"], "clinical": ["age", "sex", "apoe4", "mmse"]}
+
+
+@pytest.fixture(params=models.MODELS)
+def model(request):
+    return registry.model_class(request.param)(inner_folds=2, **QUICK.get(request.param, {}))
+
+
+def with_gaps(data):
+    """Some people lack a modality, a visit or a value."""
+    rows = np.arange(len(data.X))[:, None]
+    modality, visit, feature = (data.X.columns.get_level_values(level).to_numpy() for level in range(3))
+    gaps = (
+        (rows % 5 == 0) & (modality == "amyloid")
+        | (rows % 7 == 1) & (visit == "6")
+        | (rows % 9 == 2) & (feature == "age")
+    )
+    return Dataset(data.X.mask(gaps), data.cohort, data.splits)
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    task = {"kind": "conversion", "visits": [0, 6]}
+    return with_gaps(synthetic(tmp_path_factory.mktemp("two"), disease.invent(170), task, **STUDY))
+
+
+def saved(model, folder):
+    registry.save(model, folder)
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_held_out_people_cannot_change_the_fit(model, data, tmp_path):
+    fold = next(data.cross_validation())
+    X, cohort = data.X.copy(), data.cohort.copy()
+    numeric = X.dtypes == "float64"
+    X.loc[fold.testing, numeric] = X.loc[fold.testing, numeric] * -3 + 1
+    cohort.loc[fold.testing, "label"] = cohort.loc[fold.testing, "label"].map({"sMCI": "pMCI", "pMCI": "sMCI"})
+    first, second = (fitting.fit(model, version, fold) for version in (data, Dataset(X, cohort, data.splits)))
+    assert saved(first, tmp_path / "first") == saved(second, tmp_path / "second")
+
+
+def test_scores_are_the_same_alone_in_a_batch_and_after_loading(model, data, tmp_path):
+    fold = next(data.cross_validation())
+    fitted, X = fitting.fit(model, data, fold), data.X[fold.testing]
+    together = fitted.predict_proba(X)
+    np.testing.assert_allclose(together.sum(axis=1), 1)
+    np.testing.assert_allclose(
+        np.vstack([fitted.predict_proba(X.iloc[[row]]) for row in range(12)]), together[:12], atol=1e-9
+    )
+    registry.save(fitted, tmp_path / "model")
+    loaded = registry.load(tmp_path / "model")
+    np.testing.assert_array_equal(loaded.predict_proba(X), together)
+    np.testing.assert_array_equal(loaded.predict(X), fitted.predict(X))
+
+
+def test_it_learns_three_classes(model, tmp_path):
+    people = disease.invent(200, 1, shares=(0.33, 0.34, 0.33))
+    task = (
+        {"kind": "outcome", "horizon_months": 12}
+        if type(model).__name__ == "Cognition"
+        else {"kind": "diagnosis", "classes": ["CN", "MCI", "AD"]}
+    )
+    data = synthetic(tmp_path, people, task, folds=2, **STUDY)
+    found = fitting.predict(model, data)
+    assert len(found) == data.cohort["label"].count()
+    assert roc_auc_score(found["label"] == "AD", found["p_AD"]) > 0.55
+
+
+@pytest.mark.parametrize("visits", [1, 4])
+def test_noise_is_at_chance(model, visits):
+    """Far more features than people; with `visits`, each person's samples are nearly alike."""
+    rng, people = np.random.default_rng(visits), 120 // visits * (1 + (visits > 1))
+    names = [("t1", "0", f"gm_Hippocampus_{n}") for n in range(300)] + [("pet", "0", str(n)) for n in range(300)]
+    names += [("clinical", "0", "age"), ("clinical", "0", "mmse")]
+    person = np.repeat(np.arange(people), visits)
+    cohort = pd.DataFrame({"participant_id": person.astype(str), "sample_id": np.arange(len(person)).astype(str)})
+    values = rng.normal(size=(people, len(names)))[person] + rng.normal(0, 0.1, (len(person), len(names)))
+    X = pd.DataFrame(values, pd.MultiIndex.from_frame(cohort), pd.MultiIndex.from_tuples(names))
+    cohort = cohort.assign(label=np.array(["a", "b"])[person % 2], status="labelled", source="main")
+    found = fitting.predict(model, Dataset(X, cohort, splits.freeze(cohort, 3, 1, 0)))
+    assert abs(roc_auc_score(found["label"], found["p_b"]) - 0.5) < 3 * np.sqrt(1 / (3 * people))
+
+
+def test_too_few_people_get_a_message(model, data):
+    rows = [*np.flatnonzero(data.y == "sMCI")[:9], np.flatnonzero(data.y == "pMCI")[0]]
+    with pytest.raises(StudyError, match="two classes with 2 or more people"):
+        model.fit(data.X.iloc[rows], data.y[rows])
+
+
+@pytest.mark.parametrize("name", models.MODELS)
+def test_the_configuration_offers_the_models_own_options(name):
+    options = clone(registry.model_class(name)()).get_params()
+    assert models.options(name)().model_dump().items() <= options.items()
+
+
+def test_cached_hypergraphs_change_nothing(data, tmp_path):
+    model = registry.model_class("hgnn_plus")(inner_folds=2, **QUICK["hgnn_plus"])
+    hypergraphs.save(data, model.k, tmp_path)
+    pd.testing.assert_frame_equal(
+        fitting.predict(model, data, tmp_path), fitting.predict(model, data), check_exact=True
+    )

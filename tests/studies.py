@@ -1,0 +1,90 @@
+"""Small studies for tests."""
+
+import subprocess
+import sys
+import zipfile
+
+import pandas as pd
+import yaml
+
+from cogcast.cohort import design, membership, splits
+from cogcast.config import loading
+from cogcast.demo import direct
+from cogcast.evaluation.folds import Dataset
+from cogcast.features import tables
+from cogcast.sources import reading
+
+DXSUM = "PTID,RID,VISCODE2,EXAMDATE,DIAGNOSIS\n999_S_9001,9001,bl,2010-01-15,2\n999_S_9001,9001,m12,2011-01-15,3\n"
+
+
+def write(folder, files):
+    """Write text or bytes by relative path; a dictionary becomes a zip."""
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, dict):
+            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+                for member, data in content.items():
+                    archive.writestr(member, data)
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def scan(image, description="MPRAGE", day="2010-01-10", person="999_S_9001", folder=None, kind="MR", ending="dcm"):
+    """The path of one file of a series in IDA's layout."""
+    series = folder if folder and folder[0] == "S" else f"S{image}"
+    name = f"ADNI_{person}_{kind}_{description}_br_raw_20100203040506789_1_{series}_I{image}.{ending}"
+    return f"ADNI/{person}/{description}/{day}_10_11_12.0/{folder or f'I{image}'}/{name}"
+
+
+def settings(folder, kind="adni", source=(), **keys):
+    defaults = {"modalities": ["t1", "amyloid"], "tasks": {"task": {"kind": "conversion"}}}
+    return defaults | {"source": {"kind": kind, "path": str(folder), **dict(source)}} | keys
+
+
+def manifest(folder, files=(), **keys):
+    write(folder, dict(files))
+    return reading.read(loading.validate(settings(folder, **keys)))
+
+
+def reasons(found):
+    return {row.scan_id: None if pd.isna(row.reason) else row.reason for row in found.scans.itertuples()}
+
+
+def dataset(folder, task, folds=3, repeats=1, **keys):
+    """What the workflow would hand to the models, from a source of kind `tables`."""
+    study = loading.validate(settings(folder, "tables", tasks={"task": task}, **keys))
+    found, task = reading.read(study), study.tasks["task"]
+    cohort = membership.build(task, found, found.available(study.modalities))
+    features = {
+        name: tables.of_modality(found.available([name])[name], found.features[name]) for name in study.measured
+    }
+    X = design.build(
+        task, cohort, found.visits, features, study.clinical if "clinical" in study.modalities else []
+    ).samples
+    rows = cohort.set_index(["participant_id", "sample_id"]).loc[X.index].reset_index()
+    return Dataset(X, rows, splits.freeze(cohort, folds, repeats, 0))
+
+
+def synthetic(folder, people, task, **keys):
+    direct.write_tables(people, folder)
+    return dataset(folder, task, **keys)
+
+
+def cogcast(folder, *arguments, config=None):
+    """Run the command in a study folder. The result's stdout holds stderr too."""
+    if config:
+        write(folder, {"config.yaml": yaml.safe_dump(config, sort_keys=False)})
+    command = [sys.executable, "-m", "cogcast", *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+def succeeds(folder, *arguments, config=None):
+    run = cogcast(folder, *arguments, config=config)
+    assert run.returncode == 0, run.stdout
+    return run.stdout
+
+
+def results(folder, name):
+    return pd.read_parquet(folder / "results" / f"{name}.parquet")
