@@ -30,10 +30,10 @@ def write(folder: Path, count: int) -> None:
         with zipfile.ZipFile(folder / f"collection{part}.zip", "w") as archive:
             for person in people[part::ZIPS]:
                 for number, (visit, description) in enumerate(SERIES):
-                    image = f"{person.rid}{number}"
-                    place = f"ADNI/{person.ptid}/{description}/{person.visits[visit].day}_10_00_00.0/{'SI'[part % 2]}{image}"
+                    image, day = f"{person.rid}{number}", person.visits[visit].day
+                    place = f"ADNI/{person.ptid}/{description}/{day}_10_00_00.0/{'SI'[part % 2]}{image}"
                     for index in range(FILES_A_SERIES):
-                        name = f"ADNI_{person.ptid}_MR_{description}_br_raw_20100102030405678_{index}_S{image}_I{image}.dcm"
+                        name = f"ADNI_{person.ptid}_MR_{description}_20100102030405678_{index}_S{image}_I{image}.dcm"
                         archive.writestr(zipfile.ZipInfo(f"{place}/{name}"), f"{image} {index}")
 
 

@@ -6,24 +6,31 @@ dependencies:
   - pytorch-cpu=2.13.0
   - pip
   - pip:
+      - annotated-doc==0.0.7
       - annotated-types==0.9.0
       - connected-components-3d==4.1.1
       - customtkinter==6.0.0
       - darkdetect==0.8.0
       - dcm2niix==1.0.20260724
       - deepbet==1.0.2
+      - deepdiff==9.3.0
+      - dipy==1.12.1
       - fastremap==1.21.0
       - filelock==4.7.0
       - fill-voids==2.1.2
       - fsspec==2026.9.0
+      - h5py==3.16.0
       - importlib-resources==7.1.0
       - isal==1.9.1
       - jinja2==3.1.6
+      - markdown-it-py==4.4.0
       - markupsafe==3.0.4
+      - mdurl==0.1.2
       - mpmath==1.3.0
       - networkx==3.6.1
       - nibabel==5.5.0
       - numpy==2.4.6
+      - orderly-set==5.5.0
       - packaging==25.0
       - pandas==3.1.2
       - picsl-greedy==1.4.0.3
@@ -31,11 +38,16 @@ dependencies:
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pydicom==3.0.2
+      - pygments==2.21.1
       - python-dateutil==4.0.0
+      - rich==15.0.0
       - scipy==1.17.1
+      - shellingham==1.5.4
       - simpleitk==2.6.0
       - sympy==1.14.0
       - tqdm==4.70.2
+      - trx-python==0.6
+      - typer==0.35.0
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
       - tzdata==2026.6

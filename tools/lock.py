@@ -9,7 +9,8 @@ LOCK = Path("requirements.lock")
 HEADER = "# Written by `make lock` from pyproject.toml.\n"
 # torch pins these itself where it needs them, and a CPU build does not.
 CUDA = re.compile(r"(nvidia-|cuda-|triton)")
-TORCH = {"imaging": "pytorch-cpu", "analysis": "pytorch"}  # conda picks a GPU build where there is a GPU
+# What each environment takes from conda-forge. Plain pytorch is a GPU build where there is a GPU.
+CONDA = {"imaging": "pytorch-cpu={torch}", "analysis": "pytorch={torch}", "ants": "ants=2.6.5"}
 
 
 def resolve(*arguments: str) -> list[str]:
@@ -21,12 +22,12 @@ def resolve(*arguments: str) -> list[str]:
 def main() -> None:
     pins = resolve("pyproject.toml", "--group", "dev", "--universal", "--output-file", str(LOCK), *sys.argv[1:])
     LOCK.write_text(HEADER + "".join(f"{pin}\n" for pin in pins))
-    for name, torch in TORCH.items():
+    for name, package in CONDA.items():
         versions = dict(pin.split("==") for pin in resolve("--group", name, "--constraints", str(LOCK)))
-        conda = ["python=3.11", f"{torch}={versions.pop('torch')}", "pip", "pip:"]
-        del versions["setuptools"]  # conda's build of torch chooses its own
-        lines = ["channels:", "  - conda-forge", "dependencies:", *(f"  - {package}" for package in conda)]
-        lines += [f"      - {package}=={version}" for package, version in versions.items()]
+        conda = ["python=3.11", package.format(torch=versions.pop("torch", None)), "pip", "pip:"]
+        versions.pop("setuptools", None)  # conda's build of torch chooses its own
+        lines = ["channels:", "  - conda-forge", "dependencies:", *(f"  - {entry}" for entry in conda)]
+        lines += [f"      - {wheel}=={version}" for wheel, version in versions.items()]
         Path("envs", f"{name}.yaml").write_text(HEADER + "".join(f"{line}\n" for line in lines))
 
 

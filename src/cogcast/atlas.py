@@ -25,3 +25,10 @@ AMYLOID_TARGET = regions(
     "Temporal_Sup",
     "Temporal_Mid",
 )
+TAU_TARGET = regions("Amygdala", "ParaHippocampal", "Fusiform", "Temporal_Inf", "Temporal_Mid")
+FDG_TARGET = regions("Angular", "Cingulum_Post", "Temporal_Inf")
+INFERIOR_CEREBELLUM = regions("Cerebelum_Crus2", "Cerebelum_7b", "Cerebelum_8", "Cerebelum_9", "Vermis_8", "Vermis_9")
+CEREBRUM = list(range(1, 91))
+
+# Parts that AAL leaves unlabelled.
+PONS, CEREBELLAR_WHITE, OTHER_HINDBRAIN = 117, 118, 119

@@ -6,6 +6,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+from cogcast.bundle import ROOT
 from cogcast.errors import StudyError
 
 
@@ -19,7 +20,10 @@ def _parser() -> argparse.ArgumentParser:
     def add(name: str, text: str, **options: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=text, description=text, allow_abbrev=False, **options)  # type: ignore[arg-type]
 
-    add("init", "start a study folder with a commented config.yaml").add_argument("folder", type=Path, metavar="DIR")
+    init = add("init", "start a study folder with a commented config.yaml")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    studies = ["demo", *sorted(path.stem for path in (ROOT / "workflow" / "studies").glob("*.yaml"))]
+    init.add_argument("--study", choices=studies, default="demo", help="the study to start from; default: demo")
     add("check", "say what the download holds, what it lacks, and how many people each task would get")
     add("missing", "list the image ids that the study still needs, for IDA's search").add_argument(
         "--output", type=Path, default=Path("missing_images.txt"), metavar="FILE", help="default: %(default)s"

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+OVERRIDES = Path("qc_overrides.csv")
 RESULTS = Path("results")
 DEMO = RESULTS / "demo"
 MANIFEST = RESULTS / "manifest"

@@ -18,7 +18,7 @@ rule t1:
         launch.COMMAND
 
 
-rule pet:
+rule other_scan:
     input:
         jobs.t1_record,
     output:
@@ -26,13 +26,13 @@ rule pet:
     log:
         "logs/{modality}/{stem}.log",
     wildcard_constraints:
-        modality="|".join(PET_MODALITIES),
+        modality="|".join(name for name in IMAGING_MODALITIES if name != "t1"),
     conda:
         IMAGING
     resources:
         mem_mb=2000,
     params:
-        job=jobs.pet,
+        job=jobs.other_scan,
     shell:
         launch.COMMAND
 

@@ -13,7 +13,7 @@ else:  # the wheel's cogcast/bundle
 
 from cogcast import paths
 from cogcast.config import loading
-from cogcast.config.base import PET_MODALITIES
+from cogcast.config.base import IMAGING_MODALITIES
 from cogcast.errors import StudyError
 from cogcast.workflow import launch
 from cogcast.workflow.jobs import Jobs
@@ -22,12 +22,13 @@ try:
     # Not `configfile:`, whose deep merge would keep the demo's tasks and models beside a study's own.
     complete = workflow.overwrite_configfiles or {"source", "modalities", "tasks"} <= set(config)
     study = loading.validate(config if complete else loading.read(Path("config.yaml")) | config)
+    launch.prepare(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method, study.imaging.engine)
 except StudyError as error:
     sys.exit(str(error))
 
 jobs = Jobs(study)
-launch.prepare(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
-IMAGING, ANALYSIS = (str(root / "envs" / f"{name}.yaml") for name in ("imaging", "analysis"))
+IMAGING = str(root / "envs" / ("ants.yaml" if study.imaging.engine == "ants" else "imaging.yaml"))
+ANALYSIS = str(root / "envs" / "analysis.yaml")
 MANIFEST = [paths.MANIFEST / f"{name}.parquet" for name in ("people", "visits", "scans", "unused")]
 FEATURES = [paths.features(modality) for modality in study.measured]
 

@@ -5,18 +5,34 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, create_model, model_validator
 
 from cogcast.config import models
-from cogcast.config.base import Name, Section
+from cogcast.config.base import IMAGING_MODALITIES, Name, Section
 from cogcast.config.sources import Inputs, Tables
 from cogcast.config.tasks import Task
 
-PROCESSED_MODALITIES = ("t1", "amyloid")
+Figure = Literal[
+    "coverage",
+    "mask_ml",
+    "registration",
+    "stretch",
+    "contrast",
+    "folding",
+    "grey_to_white",
+    "fluid_to_white",
+    "white_fa",
+    "motion",
+    "minutes",
+    "pairs",
+]
+Limit = tuple[float | None, float | None]
 
 
 class Imaging(Section):
     """How scans are processed."""
 
-    engine: Literal["fast"] = "fast"
-    """The tools that do it."""
+    engine: Literal["fast", "ants"] = "fast"
+    """The tools that do it. `ants` needs ANTs on the PATH, or `--use-conda`."""
+    limits: dict[Literal["t1", "t2star", "amyloid", "fdg", "tau", "fmri", "dwi", "asl"], dict[Figure, Limit]] = {}
+    """Limits of quality figures in place of the built-in ones, such as `fmri: {motion: [null, 0.3]}`."""
     max_failed_share: float = Field(default=0.25, ge=0, le=1)
     """The run stops if more than this share of a modality's scans fail, and more than two."""
 
@@ -57,11 +73,11 @@ class Study(Inputs):
         if not self.model_options:
             raise ValueError("models: name at least one")
         for source in filter(None, (self.source, self.external)):
-            unknown = [name for name in self.measured if name not in PROCESSED_MODALITIES]
+            unknown = [name for name in self.measured if name not in IMAGING_MODALITIES]
             if unknown and not isinstance(source, Tables):
                 raise ValueError(
                     f"modalities: a source of kind {source.kind} gives "
-                    f"{', '.join(PROCESSED_MODALITIES)} and clinical, not {unknown[0]}"
+                    f"{', '.join(IMAGING_MODALITIES)} and clinical, not {unknown[0]}"
                 )
         for name, task in self.tasks.items():
             if absent := set(task.require) - set(self.modalities):

@@ -8,41 +8,54 @@ from pathlib import Path
 
 import SimpleITK as sitk
 
-from cogcast.demo import dicom, heads, tables
+from cogcast.demo import dicom, heads, mri, tables
 from cogcast.demo.disease import LEFT_AMYLOID, RIGHT_ATROPHY, Person
-from cogcast.imaging import volumes
+from cogcast.demo.mri import Series
 
 PEOPLE_A_ZIP = 10
-PROCESSED_T1 = "MPR; GradWarp; B1 Correction; N3"
-AMYLOID = "AV45 Coreg, Avg, Std Img and Vox Siz, Uniform Resolution"
+PET = {"amyloid": "AV45 ", "tau": "AV1451 ", "fdg": ""}
+PET_PRODUCT = "Coreg, Avg, Std Img and Vox Siz, Uniform Resolution"
+MRI = {
+    "t2star": ("Axial T2 Star", mri.t2star),
+    "fmri": ("Axial rsfMRI (Eyes Open)", mri.bold),
+    "dwi": ("Axial DTI", mri.diffusion),
+    "asl": ("Axial 2D PASL", mri.asl),
+}
 
 Files = Iterator[tuple[str, bytes]]
 
 
-def series(person: Person, number: int, description: str, day: date, image: sitk.Image, kind: str = "MR") -> Files:
-    """The files of the person's `number`th series. Processed MRI is NIfTI, and the rest is DICOM."""
+def series(
+    person: Person, number: int, description: str, day: date, scan: sitk.Image | Series, kind: str = "MR"
+) -> Files:
+    """The files of the person's `number`th series: DICOM for a plain volume, NIfTI for a `Series`."""
     series_id, image_id = f"S{person.rid}{number:02}", f"I9{person.rid}{number:02}"
     safe = re.sub(r"[ /;*()<>:]", "_", description)
     folder = f"ADNI/{person.ptid}/{safe}/{day}_10_00_00.0/{image_id if person.rid % 2 else series_id}"
     start = f"{folder}/ADNI_{person.ptid}_{kind}_{safe}_br_raw_{day:%Y%m%d}120000000"
-    if description == PROCESSED_T1:
-        yield (
-            f"{start}_{series_id}_{image_id}.nii",
-            volumes.to_nifti(sitk.Cast(image, sitk.sitkInt16)).to_bytes(),
-        )
+    if isinstance(scan, Series):
+        for ending, content in scan.files().items():
+            yield f"{start}_{series_id}_{image_id}{ending}", content
     else:
-        for index, content in enumerate(dicom.slices(image, person.ptid, day, description, kind == "PT"), 1):
+        for index, content in enumerate(dicom.slices(scan, person.ptid, day, description, kind == "PT"), 1):
             yield f"{start}_{index}_{series_id}_{image_id}.dcm", content
 
 
 def _scans(person: Person, modalities: Collection[str], voxel_mm: float) -> Files:
-    baseline = person.visits[0].day
+    screening, later = (person.visits[0].day + days for days in (tables.SCREENING, timedelta(days=9)))
     if modalities:
         t1 = heads.t1(person, voxel_mm) * 4
-        yield from series(person, 1, "localizer", baseline + tables.SCREENING, t1[::4, ::4, ::40])
-        yield from series(person, 2, PROCESSED_T1 if person.rid % 3 else "MPRAGE", baseline + tables.SCREENING, t1)
-    if "amyloid" in modalities:
-        yield from series(person, 3, AMYLOID, baseline + timedelta(days=9), heads.pet(person), "PT")
+        yield from series(person, 1, "localizer", screening, t1[::4, ::4, ::40])
+        if person.rid % 3:
+            yield from series(person, 2, "MPR; GradWarp; B1 Correction; N3", screening, Series([t1]))
+        else:
+            yield from series(person, 2, "MPRAGE", screening, t1)
+    for number, (modality, prefix) in enumerate(PET.items(), 3):
+        if modality in modalities:
+            yield from series(person, number, prefix + PET_PRODUCT, later, heads.pet(person, modality), "PT")
+    for number, (modality, (description, make)) in enumerate(MRI.items(), 6):
+        if modality in modalities:
+            yield from series(person, number, description, screening, make(person))
 
 
 def _truth(person: Person) -> dict[str, object]:

@@ -12,7 +12,7 @@ from cogcast.imaging import template, volumes
 
 CENTRE = (0.0, 17.0, 14.0)  # of the template's head, in LPS
 PET_FWHM_MM = 8
-UPTAKE = {"scalp": 0.35, "csf": 0.1, "grey": 1.0, "white": 1.5}
+WHITE_UPTAKE = {"amyloid": 1.5, "tau": 1.1, "fdg": 0.35}  # against grey matter
 
 
 @cache
@@ -95,21 +95,32 @@ def t1(person: Person, voxel_mm: float = 1.5) -> sitk.Image:
     return volumes.like(shaded(seen, rng, noise=3), view)
 
 
-def uptake(person: Person) -> np.ndarray:
-    """The person's amyloid tracer, on the template's grid."""
-    activity = sum(np.float32(UPTAKE[name]) * mask for name, mask in tissues().items())
-    gain = np.zeros(len(atlas.REGIONS) + 1, np.float32)
-    for label in atlas.AMYLOID_TARGET:
-        gain[label] = person.amyloid * (LEFT_AMYLOID if atlas.REGIONS[label].endswith("_L") else 1)
-    activity = activity + gain[volumes.array(template.aal())] * tissues()["grey"]
-    return np.where(_atrophy(person), UPTAKE["csf"], activity)
+def painted(**levels: float) -> np.ndarray:
+    """The template with one value for each tissue."""
+    return sum((np.float32(levels[name]) * mask for name, mask in tissues().items()), np.zeros(1, np.float32))
 
 
-def pet(person: Person, placed: sitk.Transform | None = None) -> sitk.Image:
-    """An amyloid PET, in a pose of its own unless it is `placed`."""
-    rng = np.random.default_rng([person.seed, 2])
+def uptake(person: Person, modality: str = "amyloid") -> np.ndarray:
+    """The person's tracer, on the template's grid."""
+    severity, gain = person.visits[0].severity, np.zeros(len(atlas.REGIONS) + 1, np.float32)
+    if modality == "amyloid":
+        for label in atlas.AMYLOID_TARGET:
+            gain[label] = person.amyloid * (LEFT_AMYLOID if atlas.REGIONS[label].endswith("_L") else 1)
+    elif modality == "tau":
+        gain[atlas.TAU_TARGET] = 0.3 * severity * person.amyloid
+    else:
+        gain[atlas.FDG_TARGET] = -0.1 * severity
+    activity = painted(scalp=0.35, csf=0.1, grey=1, white=WHITE_UPTAKE[modality])
+    return np.where(
+        _atrophy(person), np.float32(0.1), activity + gain[volumes.array(template.aal())] * tissues()["grey"]
+    )
+
+
+def pet(person: Person, modality: str = "amyloid", placed: sitk.Transform | None = None) -> sitk.Image:
+    """A PET scan, in a pose of its own unless it is `placed`."""
+    rng = np.random.default_rng([person.seed, 2, len(modality), ord(modality[0])])
     view = grid((240, 240, 190), 2.5)
     to_template = sitk.CompositeTransform([shape(person), placed or pose(rng, degrees=6, mm=5)])
-    seen = image(uptake(person), view, to_template, PET_FWHM_MM).clip(0)
+    seen = image(uptake(person, modality), view, to_template, PET_FWHM_MM).clip(0)
     noise = ndimage.gaussian_filter(rng.standard_normal(seen.shape, np.float32), 1)
     return volumes.like((rng.uniform(800, 1500) * (seen + 0.3 * np.sqrt(seen) * noise)).clip(0), view)

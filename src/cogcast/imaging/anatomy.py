@@ -8,7 +8,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from cogcast import atlas
-from cogcast.imaging import volumes
+from cogcast.imaging import template, volumes
 
 MIN_COVERAGE = 0.9  # a region with less than this share in the field of view is missing
 
@@ -19,6 +19,7 @@ _FILES = {
     "grey": ("label-GM_probseg", 1 / 128),
     "white": ("label-WM_probseg", 1 / 128),
     "labels": ("seg-AAL_dseg", None),
+    "hindbrain": ("seg-hindbrain_dseg", None),
 }
 _TRANSFORM = "from-Colin27_to-T1w_mode-image"
 
@@ -31,12 +32,30 @@ class Anatomy:
     grey: sitk.Image
     white: sitk.Image
     labels: sitk.Image
+    hindbrain: sitk.Image
+    """Its parts that AAL does not label; see `cogcast.atlas`."""
     linear: sitk.AffineTransform
     """From points of the head to points of the template."""
 
     @property
     def brain(self) -> sitk.Image:
         return sitk.Mask(self.head, self.mask)
+
+    @property
+    def fluid(self) -> sitk.Image:
+        return sitk.Cast(self.mask, sitk.sitkFloat32) - self.grey - self.white
+
+    def within(self, labels: list[int]) -> np.ndarray:
+        return np.isin(np.arange(256), labels)[volumes.array(self.labels + self.hindbrain)]
+
+    def save_in_template(self, voxels: np.ndarray, prefix: Path, suffix: str) -> None:
+        """Write an array on this grid as the deep models read it: the cerebrum alone, linearly in template space."""
+        cerebrum = (
+            (volumes.array(self.mask) > 0) & (volumes.array(self.hindbrain) == 0) & ~self.within(atlas.CEREBELLUM)
+        )
+        image = volumes.like((voxels * cerebrum).astype(np.float32), self.head)
+        placed = sitk.Resample(image, template.cerebrum_grid(), self.linear.GetInverse())
+        volumes.write(placed, Path(f"{prefix}_space-Colin27_desc-cerebrum_{suffix}.nii.gz"), 1 / 1024)
 
     def save(self, prefix: Path, field: sitk.Image) -> None:
         for name, (ending, step) in _FILES.items():
@@ -48,7 +67,7 @@ class Anatomy:
     @classmethod
     def load(cls, prefix: Path) -> Self:
         images = {name: volumes.read(Path(f"{prefix}_{ending}.nii.gz"))[0] for name, (ending, _) in _FILES.items()}
-        images |= {name: sitk.Cast(images[name], sitk.sitkUInt8) for name in ("mask", "labels")}
+        images |= {name: sitk.Cast(images[name], sitk.sitkUInt8) for name in ("mask", "labels", "hindbrain")}
         return cls(**images, linear=sitk.ReadTransform(f"{prefix}_{_TRANSFORM}_desc-affine_xfm.txt"))
 
 
@@ -64,4 +83,4 @@ def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
 
 def named(measure: str, values: np.ndarray) -> dict[str, float]:
     """One value a region, as `gm_Hippocampus_L` and so on."""
-    return {f"{measure}_{name}": float(value) for name, value in zip(atlas.REGIONS.values(), values, strict=True)}
+    return {f"{measure}_{atlas.REGIONS[label]}": float(value) for label, value in enumerate(values, 1)}

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,8 @@ import SimpleITK as sitk
 
 from cogcast import files
 from cogcast.errors import ScanError
-from cogcast.imaging import pet_formats, volumes
+from cogcast.imaging import ecat_interfile
+from cogcast.imaging.acquisition import Acquisition, companions
 
 _NOT_MAGNITUDE = re.compile(r"_(ph|real|imaginary|ADC|ROI\d*|Eq_\d+|Tilt_\d+)[_.]")
 _INCOMPLETE = re.compile(
@@ -21,21 +21,14 @@ _INCOMPLETE = re.compile(
 )
 
 
-@dataclass
-class Acquisition:
-    frames: list[sitk.Image]
-    metadata: dict[str, Any] = field(default_factory=dict)
-    """Its BIDS sidecar."""
-    path: Path | None = None
-    """The NIfTI file, beside which any gradient tables lie."""
-
-
 def _sidecar(path: Path) -> dict[str, Any]:
-    sidecar = path.with_name(path.name.partition(".nii")[0] + ".json")
-    try:
-        return files.read_json(sidecar) if sidecar.exists() else {}
-    except ValueError as error:
-        raise ScanError(f"its sidecar is not valid JSON ({sidecar.name}: {error})") from error
+    metadata: dict[str, Any] = {}
+    for sidecar in companions(path, ".json"):
+        try:
+            metadata |= files.read_json(sidecar)
+        except ValueError as error:
+            raise ScanError(f"its sidecar is not valid JSON ({sidecar.name}: {error})") from error
+    return metadata
 
 
 def _from_dicom(folder: Path) -> list[Path]:
@@ -59,7 +52,7 @@ def _from_nifti(paths: list[Path], modality: str) -> Acquisition:
     if len(set(echoes)) < len(paths):
         raise ScanError(f"its files hold {len(paths)} images, and it is unclear which one is meant")
     chosen = int(np.argmax(echoes) if modality == "t2star" else np.argmin(echoes))
-    return Acquisition(volumes.read(paths[chosen]), sidecars[chosen], paths[chosen])
+    return Acquisition.of_nifti(paths[chosen], sidecars[chosen])
 
 
 def read(folder: Path, modality: str) -> Acquisition:
@@ -71,9 +64,9 @@ def read(folder: Path, modality: str) -> Acquisition:
     if paths := ending(".nii", ".nii.gz"):
         scan = _from_nifti(paths, modality)
     elif paths := ending(".v"):
-        scan = Acquisition([frame for path in paths for frame in pet_formats.read_ecat(path)])
+        scan = Acquisition([frame for path in paths for frame in ecat_interfile.read_ecat(path)])
     elif paths := ending(".i.hdr"):
-        scan = Acquisition([pet_formats.read_interfile(path) for path in paths])
+        scan = Acquisition([ecat_interfile.read_interfile(path) for path in paths])
     elif ending(".hdr", ".img"):
         raise ScanError("an Analyze image does not say which side is left; download it in another format")
     else:

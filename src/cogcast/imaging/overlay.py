@@ -34,8 +34,8 @@ def draw(scan: sitk.Image, anatomy: Anatomy, path: Path, to_scan: sitk.Transform
         panels.append(
             [
                 volumes.array(sitk.Resample(scan, grid, onto_scan))[0],
-                volumes.array(sitk.Resample(anatomy.labels, grid, to_head, sitk.sitkLabelLinear))[0],
-                volumes.array(sitk.Resample(anatomy.mask, grid, to_head, sitk.sitkLabelLinear))[0],
+                volumes.array(sitk.Resample(anatomy.labels, grid, to_head, sitk.sitkNearestNeighbor))[0],
+                volumes.array(sitk.Resample(anatomy.mask, grid, to_head, sitk.sitkNearestNeighbor))[0],
             ]
         )
     values, labels, mask = (np.hstack(row) for row in zip(*panels, strict=True))

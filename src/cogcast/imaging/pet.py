@@ -3,42 +3,51 @@
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 
 from cogcast import atlas
 from cogcast.errors import ScanError
-from cogcast.imaging import overlay, registration, volumes
-from cogcast.imaging.anatomy import MIN_COVERAGE, Anatomy, named, ratio, region_sums
+from cogcast.imaging import motion, volumes
+from cogcast.imaging.acquisition import Acquisition
+from cogcast.imaging.anatomy import Anatomy, named
+from cogcast.imaging.engines import Engine
+from cogcast.imaging.placement import Placement
 from cogcast.imaging.result import Result
 
-
-def average(frames: list[sitk.Image]) -> sitk.Image:
-    """The mean of the frames, each aligned to the first."""
-    total, reference = frames[0], volumes.regrid(frames[0], 4)
-    for frame in frames[1:]:
-        total = total + sitk.Resample(frame, registration.realign(reference, volumes.regrid(frame, 4)))
-    return total * (1 / len(frames))
+TARGETS = {"amyloid": atlas.AMYLOID_TARGET, "tau": atlas.TAU_TARGET, "fdg": atlas.FDG_TARGET}
+LATE_S = 1800  # of a longer dynamic scan, the last frames that are averaged
 
 
-def process(frames: list[sitk.Image], anatomy: Anatomy, prefix: Path) -> Result:
-    """SUVR of each region's grey matter, over the whole cerebellum."""
-    pet = average(frames)
-    to_pet = registration.rigid(anatomy.brain, pet)
-    sitk.WriteTransform(to_pet, f"{prefix}_from-pet_to-T1w_mode-image_xfm.txt")
-    overlay.draw(pet, anatomy, Path(f"{prefix}_desc-overlay_pet.jpg"), to_pet)
-
-    uptake = volumes.array(sitk.Resample(pet, anatomy.head, to_pet, sitk.sitkLinear, np.nan))
-    seen, uptake = ~np.isnan(uptake), np.nan_to_num(uptake)
-    labels, grey = volumes.array(anatomy.labels), volumes.array(anatomy.grey)
+def _reference(modality: str, anatomy: Anatomy, uptake: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The weight of each T1 voxel in the tracer's reference region."""
+    grey = volumes.array(anatomy.grey)
     solid = grey + volumes.array(anatomy.white)
-    cerebellum = np.isin(labels, atlas.CEREBELLUM) * solid
-    if (cerebellum * seen).sum() <= 0.5 * cerebellum.sum() or (cerebellum * uptake).sum() <= 0:
-        raise ScanError("the reference region is outside the field of view, or empty")
-    suvr = uptake / ((cerebellum * uptake).sum() / (cerebellum * seen).sum())
+    if modality == "amyloid":
+        return anatomy.within([*atlas.CEREBELLUM, atlas.CEREBELLAR_WHITE]) * solid
+    if modality == "tau":
+        return anatomy.within(atlas.INFERIOR_CEREBELLUM) * grey
+    region = anatomy.within([*atlas.regions("Vermis"), atlas.PONS]) & (solid > 0.5)
+    return region & (~seen | (uptake >= np.median(uptake[region & seen]))) if (region & seen).any() else region
 
-    weights, sums = region_sums(labels, grey * seen), region_sums(labels, grey * suvr)
-    coverage = ratio(weights, region_sums(labels, grey))
-    target = np.subtract(atlas.AMYLOID_TARGET, 1)
-    values = named("suvr", np.where(coverage >= MIN_COVERAGE, ratio(sums, weights), np.nan))
-    values["suvr_composite"] = float(sums[target].sum() / weights[target].sum())
-    return Result(values, {"coverage": np.nanmean(coverage)})
+
+def _late_frames(scan: Acquisition) -> list:
+    """Early frames show blood flow, not binding."""
+    starts = np.atleast_1d(scan.metadata.get("FrameTimesStart", []))
+    if len(starts) != len(scan.frames):
+        return scan.frames
+    return [frame for frame, start in zip(scan.frames, starts, strict=True) if starts.max() - start < LATE_S]
+
+
+def process(scan: Acquisition, anatomy: Anatomy, engine: Engine, prefix: Path, modality: str) -> Result:
+    frames = _late_frames(scan)
+    aligned = motion.realign(frames, frames[0], engine)
+    placement = Placement.of(aligned.mean(), anatomy, engine)
+    placement.save(prefix, "pet")
+    uptake = placement.on_t1(placement.scan)
+    reference = placement.mean(uptake, _reference(modality, anatomy, uptake, placement.seen))
+    if not reference > 0:
+        raise ScanError("the reference region is outside the field of view, or empty")
+    suvr = uptake / reference
+    anatomy.save_in_template(suvr, prefix, "pet")
+    composite = placement.mean(suvr, anatomy.within(TARGETS[modality]) * volumes.array(anatomy.grey))
+    values = named("suvr", placement.grey_means(suvr)) | {"suvr_composite": composite}
+    return Result(values, placement.quality | {"motion": aligned.displacement.mean()})

@@ -5,60 +5,78 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
+from cogcast import atlas
 from cogcast.errors import ScanError
-from cogcast.imaging import overlay, registration, strip, template, tissue, volumes
+from cogcast.imaging import overlay, template, transforms, volumes
+from cogcast.imaging.acquisition import Acquisition
 from cogcast.imaging.anatomy import MIN_COVERAGE, Anatomy, named, ratio, region_sums
+from cogcast.imaging.engines import Engine
 from cogcast.imaging.result import Result
 
 FINEST_MM = 0.9  # finer scans are resampled to 1 mm
-WARP_MM = 2
+AFFINE_MM, WARP_MM = 4, 2
 MARGIN_MM = 8
 
 
 def _coverage(head: sitk.Image, linear: sitk.AffineTransform) -> np.ndarray:
     """The share of each region that lies in the field of view."""
     regions = template.aal()[::2, ::2, ::2]
-    seen = sitk.Resample(head * 0 + 1, regions, linear.GetInverse(), sitk.sitkNearestNeighbor)
+    seen = sitk.Resample(
+        volumes.like(np.ones(head.GetSize()[::-1], bool), head), regions, linear.GetInverse(), sitk.sitkNearestNeighbor
+    )
     labels = volumes.array(regions)
     return ratio(region_sums(labels, volumes.array(seen)), region_sums(labels))
 
 
-def process(frames: list[sitk.Image], prefix: Path) -> Result:
-    """Write the derivatives under names that start with `prefix`. Volumes are in ml."""
-    if len(frames) > 1:
-        raise ScanError(f"a T1 is one volume, and this file has {len(frames)}")
-    head = frames[0]
-    if min(spacing := np.array(head.GetSpacing())) < FINEST_MM:
-        head = volumes.regrid(head, np.where(spacing < FINEST_MM, 1, spacing))
-    mask = strip.brain_mask(head)
-    box = volumes.box_around(mask, MARGIN_MM)
-    whole, head, mask = head, head[box], mask[box]
+def _register(head: sitk.Image, mask: sitk.Image, engine: Engine) -> tuple[sitk.AffineTransform, sitk.Image]:
+    """With the person as the fixed image: the atlas then needs no inverse, and large ventricles fit better."""
+    fixed, moving = (volumes.regrid(brain, WARP_MM) for brain in (sitk.Mask(head, mask), template.brain()))
+    start = transforms.shift(volumes.centre_of_mass(moving) - volumes.centre_of_mass(fixed))
+    linear = engine.align(volumes.regrid(fixed, AFFINE_MM), volumes.regrid(moving, AFFINE_MM), start, "affine")
+    return linear, engine.warp(fixed, moving, linear)
 
-    fixed = volumes.regrid(sitk.Mask(head, mask), WARP_MM)
-    moving = volumes.regrid(template.brain(), WARP_MM)
-    linear = registration.affine(fixed, moving)
-    field = registration.warp(fixed, moving, linear)
-    to_template = registration.chain(linear, field)
-    guide = sitk.Resample(template.brain(), head, to_template)
-    labels = sitk.Mask(sitk.Resample(template.aal(), head, to_template, sitk.sitkNearestNeighbor), mask)
 
-    corrected, levels = tissue.correct_bias(head, mask, guide)
-    grey, white = tissue.fractions(corrected, mask, labels, levels)
-    anatomy = Anatomy(corrected, mask, grey, white, labels, linear)
-    anatomy.save(prefix, field)
-    overlay.draw(corrected, anatomy, Path(f"{prefix}_desc-overlay_T1w.jpg"))
-
-    regions, inside, ml = volumes.array(labels), volumes.array(mask) > 0, volumes.voxel_ml(head)
-    coverage = _coverage(whole, linear)
-    values = {"icv": float(inside.sum() * ml)}
-    for name, fraction in (("gm", grey), ("wm", white)):
-        sums = region_sums(regions, volumes.array(fraction)) * ml
-        values |= named(name, np.where(coverage >= MIN_COVERAGE, sums, np.nan))
-    quality = {
-        "mask_ml": values["icv"],
-        "coverage": coverage.mean(),
-        "registration": np.corrcoef(volumes.array(corrected)[inside], volumes.array(guide)[inside])[0, 1],
-        "contrast": (1 - levels.grey) / levels.noise,
-        "folding": registration.folding(field),
+def _quality(anatomy: Anatomy, guide: sitk.Image, field: sitk.Image) -> dict[str, float]:
+    voxels, inside = volumes.array(anatomy.head), volumes.array(anatomy.mask) > 0
+    grey, white = (voxels[volumes.array(share) > 0.5] for share in (anatomy.grey, anatomy.white))
+    stretches = np.linalg.svdvals(transforms.matrix(anatomy.linear)[:3, :3])
+    return {
+        "mask_ml": inside.sum() * volumes.voxel_ml(anatomy.mask),
+        "registration": np.corrcoef(voxels[inside], volumes.array(guide)[inside])[0, 1],
+        "stretch": stretches.max() / stretches.min(),
+        "contrast": (white.mean() - grey.mean()) / np.sqrt((white.var() + grey.var()) / 2),
+        "folding": transforms.folding(field),
     }
-    return Result(values, quality)
+
+
+def process(scan: Acquisition, engine: Engine, prefix: Path) -> Result:
+    """Write the derivatives under names that start with `prefix`. Volumes are in ml."""
+    if len(scan.frames) > 1:
+        raise ScanError(f"a T1 is one volume, and this file has more ({len(scan.frames)})")
+    whole = scan.frames[0]
+    if min(spacing := np.array(whole.GetSpacing())) < FINEST_MM:
+        whole = volumes.regrid(whole, np.where(spacing < FINEST_MM, 1, spacing))
+    mask = engine.brain_mask(whole)
+    box = volumes.box_around(mask, MARGIN_MM)
+    head, mask = whole[box], mask[box]
+
+    linear, field = _register(head, mask, engine)
+    # One pass through the warp for both the template and its labels.
+    packed = sitk.Cast(template.parts(), sitk.sitkUInt16) * 256 + sitk.Cast(template.brain(), sitk.sitkUInt16)
+    warped = sitk.Mask(sitk.Resample(packed, head, transforms.chain(linear, field), sitk.sitkNearestNeighbor), mask)
+    parts, intensity = (part.astype(np.uint8) for part in np.divmod(volumes.array(warped), 256))
+    regions = parts * (parts <= len(atlas.REGIONS))
+    guide, labels, hindbrain = (volumes.like(voxels, head) for voxels in (intensity, regions, parts - regions))
+
+    tissues = engine.segment(head, mask, guide, labels)
+    anatomy = Anatomy(tissues.corrected, mask, tissues.grey, tissues.white, labels, hindbrain, linear)
+    anatomy.save(prefix, field)
+    anatomy.save_in_template(volumes.array(anatomy.head), prefix, "T1w")
+    overlay.draw(anatomy.head, anatomy, Path(f"{prefix}_desc-overlay_T1w.jpg"))
+
+    coverage, quality = _coverage(whole, linear), _quality(anatomy, guide, field)
+    values = {"icv": quality["mask_ml"]}
+    for name, share in (("gm", anatomy.grey), ("wm", anatomy.white)):
+        sums = region_sums(regions, volumes.array(share)) * volumes.voxel_ml(head)
+        values |= named(name, np.where(coverage >= MIN_COVERAGE, sums, np.nan))
+    return Result(values, quality | {"coverage": coverage[:90].mean()})

@@ -33,3 +33,22 @@ def brain() -> sitk.Image:
 @cache
 def aal() -> sitk.Image:
     return sitk.Cast(_read("aal"), sitk.sitkUInt8)
+
+
+@cache
+def parts() -> sitk.Image:
+    """AAL, with the hindbrain's own labels where it has none."""
+    return aal() + sitk.Cast(_read("hindbrain"), sitk.sitkUInt8)
+
+
+def ventricles() -> sitk.Image:
+    return _read("ventricles")
+
+
+def cerebrum_grid() -> sitk.Image:
+    """The grid of the volumes in template space: 128 x 160 x 128 voxels of 1.25 mm around the cerebrum."""
+    grid = sitk.Image([128, 160, 128], sitk.sitkUInt8)
+    grid.SetSpacing([1.25] * 3)
+    grid.SetDirection([-1, 0, 0, 0, -1, 0, 0, 0, 1])
+    grid.SetOrigin([79.375, 116.375, -63.375])
+    return grid

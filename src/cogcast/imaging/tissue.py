@@ -19,6 +19,7 @@ from cogcast.imaging import template, volumes
 BIAS_DEGREE = 4
 SAMPLE_MM = 3
 ITERATIONS = 12
+PURE_FLUID = 40  # in the template
 # The middle part of the gap between two tissues' intensities in which a voxel counts as a mixture. Outside it
 # a voxel is pure, so that noise does not eat into the volumes.
 MIXED = 0.5
@@ -31,7 +32,52 @@ class Levels:
 
     csf: float
     grey: float
-    noise: float
+
+
+@dataclass(frozen=True)
+class Tissues:
+    corrected: sitk.Image
+    """The head without its bias field, scaled so that white matter is 1."""
+    grey: sitk.Image
+    white: sitk.Image
+
+
+class _Polynomial:
+    """Smooth functions over a grid, to be fitted at a sample of some of its voxels."""
+
+    def __init__(self, grid: sitk.Image, eligible: np.ndarray, degree: int) -> None:
+        self._strides = tuple(slice(None, None, max(1, round(SAMPLE_MM / mm))) for mm in grid.GetSpacing()[::-1])
+        self._sampled = eligible[self._strides]
+        if self._sampled.sum() < 1000:
+            raise ScanError("too little of the brain is in the image")
+        self._axes = [legvander(np.linspace(-1, 1, size), degree) for size in eligible.shape]
+        self._terms = np.array([term for term in product(range(degree + 1), repeat=3) if sum(term) <= degree]).T
+        factors = zip(self._axes, self._strides, np.nonzero(self._sampled), self._terms, strict=True)
+        self.basis = np.prod([axis[stride][at][:, terms] for axis, stride, at, terms in factors], axis=0)
+
+    def sample(self, voxels: np.ndarray) -> np.ndarray:
+        return voxels[self._strides][self._sampled].astype(float)
+
+    def gain(self, coefficients: np.ndarray) -> np.ndarray:
+        """The exponential of the function on the whole grid, within the range that it has in the sample."""
+        cube = np.zeros((self._terms.max() + 1,) * 3, np.float32)
+        cube[tuple(self._terms)] = coefficients
+        values = np.einsum("ijk,zi,yj,xk->zyx", cube, *(axis.astype(np.float32) for axis in self._axes), optimize=True)
+        fitted = self.basis @ coefficients
+        return np.exp(values.clip(float(fitted.min()), float(fitted.max())))
+
+
+def gain_of(image: sitk.Image, uniform: np.ndarray) -> np.ndarray:
+    """The smooth gain under which some voxels, which are of one tissue, would be 1."""
+    polynomial = _Polynomial(image, uniform, degree=2)
+    return polynomial.gain(np.linalg.lstsq(polynomial.basis, np.log(polynomial.sample(volumes.array(image))))[0])
+
+
+def _depths(mask: sitk.Image) -> np.ndarray:
+    """The voxels that lie about a centimetre or more inside a mask."""
+    coarse = sitk.Shrink(mask, [max(1, round(4 / mm)) for mm in mask.GetSpacing()])
+    inner = sitk.BinaryErode(coarse, [3] * 3, boundaryToForeground=False)
+    return volumes.array(sitk.Resample(inner, mask, sitk.Transform(), sitk.sitkNearestNeighbor)) > 0
 
 
 def correct_bias(head: sitk.Image, mask: sitk.Image, guide: sitk.Image) -> tuple[sitk.Image, Levels]:
@@ -41,19 +87,13 @@ def correct_bias(head: sitk.Image, mask: sitk.Image, guide: sitk.Image) -> tuple
     of `head`.
     """
     voxels = volumes.array(head)
-    strides = tuple(slice(None, None, max(1, round(SAMPLE_MM / mm))) for mm in head.GetSpacing()[::-1])
-    inside = (volumes.array(mask)[strides] > 0) & (voxels[strides] > 0)
-    observed = voxels[strides][inside].astype(float)
-    if observed.size < 1000 or observed.std() == 0:
+    polynomial = _Polynomial(head, (volumes.array(mask) > 0) & (voxels > 0), BIAS_DEGREE)
+    basis, observed = polynomial.basis, polynomial.sample(voxels)
+    if observed.std() == 0:
         raise ScanError("the brain has no contrast")
 
-    axes = [legvander(np.linspace(-1, 1, size), BIAS_DEGREE) for size in voxels.shape]
-    z, y, x = (axis[stride][at] for axis, stride, at in zip(axes, strides, np.nonzero(inside), strict=True))
-    terms = np.array([term for term in product(range(BIAS_DEGREE + 1), repeat=3) if sum(term) <= BIAS_DEGREE])
-    basis = z[:, terms[:, 0]] * y[:, terms[:, 1]] * x[:, terms[:, 2]]
-
     typical = [template.CSF, template.GREY, template.WHITE]
-    expected = volumes.array(guide)[strides][inside]
+    expected = polynomial.sample(volumes.array(guide))
     prior = np.stack([np.interp(expected, typical, row) for row in np.eye(3)], axis=1) + 0.1
     posterior = prior / prior.sum(axis=1, keepdims=True)
     corrected = observed
@@ -71,20 +111,17 @@ def correct_bias(head: sitk.Image, mask: sitk.Image, guide: sitk.Image) -> tuple
         posterior = prior * np.exp(-0.5 * np.minimum(deviation**2, 200)) / spreads
         posterior /= posterior.sum(axis=1, keepdims=True)
 
-    cube = np.zeros((BIAS_DEGREE + 1,) * 3)
-    cube[tuple(terms.T)] = coefficients
-    log_gain = np.einsum("ijk,zi,yj,xk->zyx", cube, *axes, optimize=True).astype(np.float32)
-    fitted = basis @ coefficients
-    gain = np.exp(log_gain.clip(float(fitted.min()), float(fitted.max())))  # polynomials soar off the brain
-
     kind = posterior.argmax(axis=1)
     if np.bincount(kind, minlength=3).min() == 0:
         raise ScanError("the brain does not show three tissues")
     csf, grey, white = (float(np.median(corrected[kind == k])) for k in range(3))
     if not csf < grey < white:
         raise ScanError("the contrast is not that of a T1, where fluid is darkest and white matter brightest")
-    levels = Levels(csf / white, grey / white, float(spreads[2] / means[2]))
-    return volumes.like(voxels / gain / white, head), levels
+    voxels /= polynomial.gain(coefficients) * white
+    # Most fluid lies in thin sulci, mixed with cortex. A level taken there would fall as the cortex thins, and
+    # hide the loss; so take it from the ventricles.
+    pure = voxels[_depths(mask) & (volumes.array(guide) < PURE_FLUID) & (voxels < (csf + grey) / 2 / white)]
+    return volumes.like(voxels, head), Levels(float(np.median(pure)) if pure.size else csf / white, grey / white)
 
 
 def fractions(

@@ -20,8 +20,8 @@ RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 MAX_VOXELS = 2**29  # 512 x 512 x 512 in four frames
 
 
-def read(path: Path) -> list[sitk.Image]:
-    """Each frame of a NIfTI file."""
+def load(path: Path) -> tuple[np.ndarray, nib.Nifti1Image]:
+    """The voxels of a NIfTI file as they are stored, and its header."""
     try:
         image = nib.load(path)
         if not (image.header["sform_code"] or image.header["qform_code"]):
@@ -37,6 +37,12 @@ def read(path: Path) -> list[sitk.Image]:
         if getattr(error, "errno", None):  # the system's fault, not the file's
             raise
         raise ScanError("the NIfTI file is truncated or corrupt") from error
+    return voxels, image
+
+
+def read(path: Path) -> list[sitk.Image]:
+    """Each frame of a NIfTI file."""
+    voxels, image = load(path)
     return frames(voxels, image.affine)
 
 
@@ -47,7 +53,9 @@ def frames(voxels: np.ndarray, affine: np.ndarray) -> list[sitk.Image]:
     turn = nib.io_orientation(affine)
     affine = RAS_TO_LPS @ affine @ nib.orientations.inv_ornt_aff(turn, voxels.shape[:3])
     voxels = nib.apply_orientation(voxels.reshape(*voxels.shape[:3], -1), turn)
-    return [_place(np.nan_to_num(frame, posinf=0, neginf=0), affine) for frame in voxels.T]
+    if not np.isfinite(voxels).all():
+        voxels = np.nan_to_num(voxels, posinf=0, neginf=0)
+    return [_place(frame, affine) for frame in voxels.T]
 
 
 def _place(voxels: np.ndarray, affine: np.ndarray) -> sitk.Image:
@@ -113,6 +121,9 @@ def regrid(image: sitk.Image, mm: float | np.ndarray) -> sitk.Image:
     origin = image.TransformContinuousIndexToPhysicalPoint(
         ((np.array(image.GetSize()) - 1) / 2 - (size - 1) / 2 * new / old).tolist()
     )
+    if (bins := np.floor(new / old / 1.9 + 0.01).astype(int).clip(1)).max() > 1:  # a cheap first step down
+        image = sitk.BinShrink(image, bins.tolist())
+        old = old * bins
     if (new > 1.2 * old).any():
         sigma = np.sqrt(np.maximum(new**2 - old**2, 0.01)) / 2.355
         image = sitk.SmoothingRecursiveGaussian(image, sigma.tolist())
@@ -141,3 +152,12 @@ def centre_of_mass(image: sitk.Image) -> np.ndarray:
     profiles = [weights.sum(axis=tuple({0, 1, 2} - {axis})) for axis in range(3)]
     index = [float(np.average(np.arange(len(profile)), weights=profile)) for profile in profiles]
     return np.array(image.TransformContinuousIndexToPhysicalPoint(index))
+
+
+def crown(head: sitk.Image) -> np.ndarray:
+    """The centre of the top 10 cm of a head, however much neck lies below."""
+    solid = array(sitk.OtsuThreshold(head, 0, 1))
+    area = solid.sum(axis=(1, 2))
+    top = np.flatnonzero(area > 0.1 * area.max())[-1]
+    solid[: max(top - round(100 / head.GetSpacing()[2]), 0)] = 0
+    return centre_of_mass(like(solid, head))

@@ -12,7 +12,7 @@ from cogcast.config.sources import Bids, TableFile
 from cogcast.errors import StudyError
 from cogcast.sources import own_tables, selection, series
 from cogcast.sources.manifest import SCANS, Manifest, bids_label, months_between
-from cogcast.sources.storage import File, Place, is_litter, walk
+from cogcast.sources.storage import File, Place, walk
 
 MODALITIES = {"T1w": "t1", "T2starw": "t2star", "bold": "fmri", "dwi": "dwi", "asl": "asl"}
 _IMAGE = re.compile(r"(?P<name>(?P<entities>.+)_(?P<suffix>[^_]+))\.nii(\.gz)?")
@@ -24,17 +24,26 @@ def _prefixed(ids: pd.Series, prefix: str) -> pd.Series:
     return prefix + ids.str.removeprefix(prefix)
 
 
-def _sidecar(root: Path, image: Path, entities: set[str], suffix: str) -> dict[str, Any]:
-    """An image's metadata, with what it inherits from the folders above it."""
+def _companions(root: Path, image: Path, name: str) -> list[Path]:
+    """The files that describe an image, with those that it inherits from the folders above, the most general first."""
+    own = {*name.split("_"), "aslcontext"}
+    found = [
+        path
+        for folder in image.relative_to(root).parents
+        for path in (root / folder).glob(f"*{name.rpartition('_')[2]}*.*")
+        if path.suffix in (".json", ".bval", ".bvec", ".tsv") and set(path.stem.split("_")) <= own
+    ]
+    return sorted(found, key=lambda path: (len(path.parts), len(path.name)))
+
+
+def _tracer_name(companions: list[Path]) -> str:
     metadata: dict[str, Any] = {}
-    for folder in reversed(image.relative_to(root).parents):
-        for path in sorted((root / folder).glob(f"*{suffix}.json"), key=lambda path: len(path.name)):
-            if not is_litter(path.name) and set(path.name.split("_")[:-1]) <= entities:
-                try:
-                    metadata |= files.read_json(path)
-                except ValueError as error:
-                    raise StudyError(f"{path} is not valid JSON: {error}") from None
-    return metadata
+    for path in companions:
+        try:
+            metadata |= files.read_json(path) if path.suffix == ".json" else {}
+        except ValueError as error:
+            raise StudyError(f"{path} is not valid JSON: {error}") from None
+    return str(metadata.get("TracerName", ""))
 
 
 def _scan(root: Path, image: Path, name: re.Match) -> dict[str, Any]:
@@ -42,9 +51,9 @@ def _scan(root: Path, image: Path, name: re.Match) -> dict[str, Any]:
     session = inner[0] if inner and inner[0].startswith("ses-") else ""
     entities = dict(entity.partition("-")[::2] for entity in name["entities"].split("_"))
     kind = series.Kind(MODALITIES.get(name["suffix"]), reason=None)
+    companions = _companions(root, image, name["name"])
     if name["suffix"] == "pet":
-        metadata = _sidecar(root, image, set(name["entities"].split("_")), "pet")
-        kind = series.built_in().of_tracer(f"{metadata.get('TracerName', '')} {entities.get('trc', '')}")
+        kind = series.built_in().of_tracer(f"{_tracer_name(companions)} {entities.get('trc', '')}")
     elif kind.modality is None:
         kind = series.Kind(reason=f"cogcast does not read {name['suffix']} images")
     if entities.get("part", "mag") != "mag":
@@ -54,7 +63,7 @@ def _scan(root: Path, image: Path, name: re.Match) -> dict[str, Any]:
         for key, _, label in (part.partition("-") for part in filter(None, (person, session)))
     ]
     rest = [f"{bids_label(key)}-{bids_label(label)}" for key, label in entities.items() if key not in ("sub", "ses")]
-    place = Place(str(image.parent), rf"^{re.escape(name['name'])}\.(nii|nii\.gz|json|bval|bvec)$")
+    places = [Place(str(path.parent), f"^{re.escape(path.name)}$") for path in (image, *companions)]
     return {
         "scan_id": "_".join([*filter(None, (person, session)), *rest, name["suffix"]]),
         "participant_id": person,
@@ -65,7 +74,7 @@ def _scan(root: Path, image: Path, name: re.Match) -> dict[str, Any]:
         "resolution": kind.resolution,
         "reason": kind.reason,
         "stem": "/".join([*folders, bids_label(image.parent.name), "_".join(folders + rest)]),
-        "places": json.dumps([place]),
+        "places": json.dumps(places),
         "name_length": len(name["name"]),
     }
 

@@ -14,11 +14,13 @@ DESCRIPTION = {
 }
 
 
-def run(modalities: list[str], max_failed_share: float) -> None:
-    selected = Manifest.load(paths.MANIFEST).selected
+def run(modalities: list[str], max_failed_share: float, limits: quality.Limits) -> None:
+    manifest = Manifest.load(paths.MANIFEST)
+    selected = manifest.selected
+    overrides = quality.read_overrides(paths.OVERRIDES, manifest.scans) if paths.OVERRIDES.exists() else {}
     processed = selected.dropna(subset="places")
     records = {scan.scan_id: files.read_json(paths.record(scan.stem, scan.modality)) for scan in processed.itertuples()}
-    verdicts = quality.judge(processed, records)
+    verdicts = quality.judge(processed, records, limits, overrides)
     quality.stop_if_many_failed(verdicts, max_failed_share)
     usable = selected[~selected["scan_id"].isin(verdicts.loc[verdicts["status"] != "ok", "scan_id"])]
     for modality in modalities:

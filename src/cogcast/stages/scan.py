@@ -1,5 +1,6 @@
 """What the jobs of all scans share: unpacking, surviving a crash, and the record of how it went."""
 
+import math
 import multiprocessing
 import shutil
 import signal
@@ -10,24 +11,18 @@ from pathlib import Path
 from cogcast import files, paths
 from cogcast.errors import ScanError
 from cogcast.imaging import conversion
-from cogcast.imaging.anatomy import Anatomy
+from cogcast.imaging.acquisition import Acquisition
 from cogcast.imaging.result import Result
 from cogcast.sources import storage
 
-Processor = Callable[[conversion.Acquisition, Path], Result]
+Processor = Callable[[Acquisition, Path], Result]
 _CRASHES = (-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGFPE)
 ATTEMPTS = 2
 
 
-def anatomy(t1: str) -> Anatomy:
-    if files.read_json(paths.record(t1, "t1"))["failure"]:
-        raise ScanError("its T1 failed")
-    return Anatomy.load(paths.DERIVATIVES / t1)
-
-
 def _record(stem: str, modality: str, result: Result, failure: str | None = None) -> None:
     def plain(figures: dict[str, float]) -> dict[str, float | None]:
-        return {name: float(value) if value == value else None for name, value in figures.items()}
+        return {name: float(value) if math.isfinite(value) else None for name, value in figures.items()}
 
     content = {"failure": failure, "quality": plain(result.quality), "values": plain(result.values)}
     files.write_json(content, paths.record(stem, modality))
@@ -40,13 +35,13 @@ def _attempt(stem: str, modality: str, processor: Processor, scratch: Path) -> N
     try:
         storage.unpack([storage.Place(*place) for place in ticket["places"]], scratch / "in")
         result = processor(conversion.read(scratch / "in", modality), scratch / "out" / prefix.name)
+        failure = None
     except ScanError as error:
-        _record(stem, modality, Result({}, {}), str(error))
-        return
+        result, failure = Result({}, {}), str(error)
     for made in (scratch / "out").iterdir():
         with files.atomic(prefix.parent / made.name) as draft:
             shutil.move(made, draft)
-    _record(stem, modality, result)
+    _record(stem, modality, result, failure)
 
 
 def process(stem: str, modality: str, processor: Processor) -> None:

@@ -4,6 +4,7 @@ The description is a rule's only parameter. It holds just that part of the study
 change to another part leaves the job alone.
 """
 
+import zlib
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from pydantic_core import to_json
 
 from cogcast import files, paths
 from cogcast.bundle import PACKAGE, RESOURCES
+from cogcast.config.base import PET_MODALITIES
 from cogcast.config.models import MODELS
 from cogcast.config.sources import Folder, Inputs
 from cogcast.config.study import Study
@@ -23,6 +25,7 @@ _DATA = {
     "demo": _TEMPLATE,
     "manifest": tuple((RESOURCES / "sources").glob("*.yaml")),
     "t1": _TEMPLATE,
+    "features": (RESOURCES / "quality.yaml",),
     "report": tuple((PACKAGE / "report").glob("*.jinja")),
 }
 
@@ -59,8 +62,13 @@ class Jobs:
             self._listings = [storage.listing_digest(folder) for folder in folders]
         return _describe("manifest", self._listings, inputs=study.model_dump(include=set(Inputs.model_fields)))
 
+    def _of_scan(self, stage: str, stem: str, ticket: dict, *modules: str, **arguments: Any) -> str:
+        engine = self.study.imaging.engine
+        watching = ticket["content"], fingerprint.of(f"cogcast.imaging.engines.{engine}", *modules)
+        return _describe(stage, watching, stem=stem, engine=engine, **arguments)
+
     def t1(self, wildcards: Any) -> str:
-        return _describe("t1", tickets()["t1"][wildcards.stem]["content"], stem=wildcards.stem)
+        return self._of_scan("t1", wildcards.stem, tickets()["t1"][wildcards.stem])
 
     def t1_record(self, wildcards: Any) -> Path:
         return paths.record(tickets()[wildcards.modality][wildcards.stem]["t1"], "t1")
@@ -68,13 +76,18 @@ class Jobs:
     def records(self) -> list[Path]:
         return [paths.record(stem, modality) for modality, scans in tickets().items() for stem in scans]
 
-    def pet(self, wildcards: Any) -> str:
-        ticket = tickets()[wildcards.modality][wildcards.stem]
-        return _describe("pet", ticket["content"], stem=wildcards.stem, modality=wildcards.modality, t1=ticket["t1"])
+    def other_scan(self, wildcards: Any) -> str:
+        stem, modality = wildcards.stem, wildcards.modality
+        ticket, module = (
+            tickets()[modality][stem],
+            f"cogcast.imaging.{'pet' if modality in PET_MODALITIES else modality}",
+        )
+        return self._of_scan("other_scan", stem, ticket, module, module=module, modality=modality, t1=ticket["t1"])
 
     def features(self, wildcards: Any) -> str:
-        study = self.study
-        return _describe("features", modalities=study.measured, max_failed_share=study.imaging.max_failed_share)
+        overrides = zlib.crc32(paths.OVERRIDES.read_bytes()) if paths.OVERRIDES.exists() else None
+        judging = self.study.imaging.model_dump(include={"max_failed_share", "limits"})
+        return _describe("features", overrides, modalities=self.study.measured, **judging)
 
     def _of_task(self, stage: str, name: str, **arguments: Any) -> str:
         return _describe(stage, name=name, task=self.study.tasks[name], modalities=self.study.modalities, **arguments)

@@ -1,0 +1,67 @@
+"""Arterial spin labelling to regional perfusion, and to the connectivity of its fluctuations."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cogcast.errors import ScanError
+from cogcast.imaging import motion, networks, volumes
+from cogcast.imaging.acquisition import Acquisition
+from cogcast.imaging.anatomy import Anatomy, named
+from cogcast.imaging.engines import Engine
+from cogcast.imaging.placement import Placement
+from cogcast.imaging.result import Result
+
+M0_CONTRAST = 0.1  # a first volume that differs from the others by more than this share is M0
+MIN_T = 4.0
+_UNKNOWN = "the order of label and control cannot be told"
+
+
+def _candidates(scan: Acquisition) -> tuple[list[int], bool]:
+    """The frames that form pairs, each control before its label if the order is stated, and whether it is."""
+    if stated := scan.asl_context():
+        control, label = ([at for at, kind in enumerate(stated) if kind == name] for name in ("control", "label"))
+        if len(stated) != len(scan.frames) or not control or len(control) != len(label):
+            raise ScanError(f"{_UNKNOWN}: its aslcontext.tsv does not list a pair for each two volumes")
+        return [at for pair in zip(control, label, strict=True) for at in pair], True
+    means = np.array([volumes.array(frame).mean() for frame in scan.frames])
+    ordinary = np.abs(means / np.median(means) - 1) < M0_CONTRAST
+    first = int(ordinary.argmax())
+    first += first == 0 and len(means) % 2  # an odd series starts with M0, however bright
+    if (len(means) - first) % 2 or len(means) - first < 4 or not ordinary[first:].all():
+        raise ScanError(f"{_UNKNOWN}: its volumes do not form two or more pairs")
+    return list(range(first, len(means))), False
+
+
+def _sign(differences: np.ndarray, grey: np.ndarray) -> float:
+    """+1 if each pair starts with its control. Labelling darkens grey matter, pair after pair."""
+    signal = (differences * grey).sum(axis=(1, 2, 3))
+    if not abs(signal.mean()) > MIN_T * signal.std(ddof=1) / np.sqrt(len(signal)):
+        raise ScanError(f"{_UNKNOWN}: no consistent difference alternates through the series")
+    return float(np.sign(signal.mean()))
+
+
+def process(scan: Acquisition, anatomy: Anatomy, engine: Engine, prefix: Path, modality: str) -> Result:
+    paired, is_stated = _candidates(scan)
+    frames = [scan.frames[at] for at in paired]
+    aligned = motion.realign(frames, frames[0], engine)
+    placement = Placement.of(aligned.mean(), anatomy, engine)
+    placement.save(prefix, "asl")
+
+    differences = aligned.series[::2] - aligned.series[1::2]
+    if not is_stated:
+        differences *= _sign(differences, placement.on_scan(anatomy.grey))
+    regional = networks.regional_series(np.concatenate([aligned.series.mean(axis=0)[None], differences]), placement)
+    flow = regional[1:] / regional[0]  # over the static signal, which cancels the coil's gain
+    overall = (
+        np.nanmean(flow, axis=1, keepdims=True) if placement.covered[:90].any() else np.full((len(flow), 1), np.nan)
+    )
+    if overall.mean() <= 0:
+        raise ScanError("label volumes are brighter than their controls")
+
+    confounds = np.column_stack([np.vander(np.arange(len(flow)), 2), aligned.parameters[::2], np.nan_to_num(overall)])
+    enough = len(flow) > 2 * confounds.shape[1]
+    fluctuations = flow - confounds @ np.linalg.pinv(confounds) @ flow
+    matrix = networks.correlation(fluctuations) if enough else np.full((networks.COUNT,) * 2, np.nan)
+    values = named("perfusion", flow.mean(axis=0) / overall.mean()) | networks.describe("fc", matrix, prefix, "asl")
+    return Result(values, placement.quality | {"motion": aligned.displacement.mean(), "pairs": len(flow)})

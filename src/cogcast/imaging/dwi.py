@@ -1,0 +1,115 @@
+"""Diffusion MRI to tensors, streamlines, and the fibre count and FA between regions of the cerebrum."""
+
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+from dipy.core.gradients import gradient_table
+from dipy.data import default_sphere
+from dipy.direction.peaks import PeaksAndMetrics
+from dipy.reconst.dti import TensorModel
+from dipy.tracking.stopping_criterion import ThresholdStoppingCriterion
+from dipy.tracking.tracker import eudx_tracking
+from scipy import ndimage
+
+from cogcast.errors import ScanError
+from cogcast.imaging import motion, networks, volumes
+from cogcast.imaging.acquisition import Acquisition
+from cogcast.imaging.anatomy import Anatomy, named
+from cogcast.imaging.engines import Engine
+from cogcast.imaging.placement import Placement
+from cogcast.imaging.result import Result
+
+B0, MAX_B = 50, 1500  # the tensor model does not hold on higher shells
+SEED_FA, STOP_FA, MAX_DEGREES = 0.25, 0.15, 45
+SEED_MM, STEP_MM, LENGTH_MM = 2.5, 1.0, (10, 250)
+REACH_MM = 4  # from a streamline's end to a region
+
+
+def _streamlines(fa: np.ndarray, directions: np.ndarray, seeding: np.ndarray, mm: np.ndarray) -> list[np.ndarray]:
+    """EuDX along the principal directions, from a regular lattice of seeds. Points are in voxels."""
+    peaks = PeaksAndMetrics()
+    peaks.sphere = default_sphere
+    peaks.peak_indices = np.zeros((*fa.shape, 1), np.int32)
+    peaks.peak_indices[fa > 0, 0] = np.abs(
+        directions[fa > 0].astype("f") @ default_sphere.vertices.T.astype("f")
+    ).argmax(axis=1)
+    peaks.peak_values = np.ascontiguousarray(fa[..., None])
+    peaks.peak_dirs = default_sphere.vertices[peaks.peak_indices]
+    axes = [np.arange(0, size - 1, SEED_MM / step) for size, step in zip(fa.shape, mm, strict=True)]
+    lattice = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 3)
+    seeds = lattice[(seeding & (fa > SEED_FA))[tuple(lattice.round().astype(int).T)]]
+    if not len(seeds):
+        raise ScanError("the tensors show no white matter")
+    found = eudx_tracking(
+        seeds * mm,
+        ThresholdStoppingCriterion(fa, STOP_FA),
+        np.diag([*mm, 1]),
+        pam=peaks,
+        sphere=default_sphere,
+        min_len=LENGTH_MM[0],
+        max_len=LENGTH_MM[1],
+        step_size=STEP_MM,
+        max_angle=MAX_DEGREES,
+        max_cross=1,
+        nbr_threads=1,
+        random_seed=1,
+    )
+    return [line / mm for line in found if len(line) * STEP_MM >= LENGTH_MM[0]]
+
+
+def _connect(
+    lines: list[np.ndarray], fa: np.ndarray, labels: np.ndarray, mm: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The number of streamlines that end in each pair of regions, and their mean FA."""
+    if not lines:
+        raise ScanError("tractography found no streamlines")
+    distance, nearest = ndimage.distance_transform_edt(labels == 0, mm, return_indices=True)
+    reached = np.where(distance <= REACH_MM, labels[tuple(nearest)], 0).astype(int)
+    voxels = tuple(np.concatenate(lines).round().astype(int).clip(0, np.array(fa.shape) - 1).T)
+    lengths = np.array([len(line) for line in lines])
+    firsts = lengths.cumsum() - lengths
+    ends = reached[voxels][firsts], reached[voxels][firsts + lengths - 1]
+    sums = np.zeros((2, labels.max(initial=networks.COUNT) + 1, labels.max(initial=networks.COUNT) + 1))
+    np.add.at(sums[0], ends, 1)
+    np.add.at(sums[1], ends, np.add.reduceat(fa[voxels], firsts) / lengths)
+    cerebrum = slice(1, networks.COUNT + 1)
+    count, total = (sums + sums.transpose(0, 2, 1))[:, cerebrum, cerebrum] * (1 - np.eye(networks.COUNT))
+    return count, total / np.maximum(count, 1)
+
+
+def process(scan: Acquisition, anatomy: Anatomy, engine: Engine, prefix: Path, modality: str) -> Result:
+    b, gradients = scan.gradients()
+    # A scanner's own trace image has a b-value and no direction.
+    used = np.flatnonzero((b <= B0) | ((b <= max(MAX_B, b[b > B0].min(initial=np.inf))) & gradients.any(axis=1)))
+    b, gradients, frames = b[used], gradients[used], [scan.frames[at] for at in used]
+    if not (b <= B0).any() or (b > B0).sum() < 6:
+        raise ScanError("a tensor needs a volume without diffusion weighting, and six directions")
+    aligned = motion.realign(frames, frames[int((b <= B0).argmax())], engine, "unlike frames")
+    placement = Placement.of(aligned.mean(b <= B0), anatomy, engine)
+    placement.save(prefix, "dwi")
+
+    # Each gradient as the turned head saw it, along the (z, y, x) axes of the arrays.
+    along_axes = (aligned.rotations.inv().apply(gradients) @ np.reshape(aligned.grid.GetDirection(), (3, 3)))[:, ::-1]
+    model = TensorModel(gradient_table(b, bvecs=along_axes, b0_threshold=B0), fit_method="WLS")
+    inside = (placement.on_scan(anatomy.mask) > 0) & (aligned.series.min(axis=0) > 0)
+    fit = model.fit(np.moveaxis(aligned.series, 0, -1), mask=inside)
+    fa, white = np.nan_to_num(fit.fa).clip(0, 1), placement.on_scan(anatomy.white) > 0.5
+    volumes.write(
+        sitk.Cast(volumes.like(fa, aligned.grid), sitk.sitkFloat32), Path(f"{prefix}_param-fa_dwimap.nii.gz"), 1e-3
+    )
+
+    mm = np.array(aligned.grid.GetSpacing()[::-1])
+    lines = _streamlines(fa, fit.evecs[..., 0], white, mm)
+    missing = np.where(np.outer(*[placement.covered[: networks.COUNT]] * 2), 0, np.nan)
+    count, mean_fa = _connect(lines, fa, placement.on_scan(anatomy.labels), mm)
+    values = named("md", 1000 * networks.regional_series(fit.md[None], placement)[0])
+    values |= networks.describe("count", count + missing, prefix, "dwi") | networks.describe(
+        "fa", mean_fa + missing, prefix, "dwi"
+    )
+    quality = {
+        "motion": aligned.displacement.mean(),
+        "white_fa": np.median(fa[white & inside]),
+        "streamlines": len(lines),
+    }
+    return Result(values, placement.quality | quality)

@@ -1,0 +1,85 @@
+"""Resting fMRI to connectivity, and to ALFF and ReHo in each region of the cerebrum."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import fft, interpolate, ndimage
+
+from cogcast.errors import ScanError
+from cogcast.imaging import motion, networks, volumes
+from cogcast.imaging.acquisition import Acquisition
+from cogcast.imaging.anatomy import Anatomy, named
+from cogcast.imaging.engines import Engine
+from cogcast.imaging.placement import Placement
+from cogcast.imaging.result import Result
+
+SETTLING_S = 15  # the volumes of this first stretch are dropped
+BAND_HZ = (0.01, 0.1)
+MIN_VOLUMES = 5
+
+
+def correct_slice_timing(series: np.ndarray, delays: np.ndarray) -> np.ndarray:
+    """Interpolate each voxel to the middle of its volume. `delays` are in volumes."""
+    frames = np.arange(len(series))
+    spline, corrected = interpolate.CubicSpline(frames, np.eye(len(series))), np.empty_like(series)
+    for delay in np.unique(delays):
+        weights = spline((frames + 0.5 - delay).clip(0, frames[-1])).astype(np.float32)
+        corrected[:, delays == delay] = weights @ series[:, delays == delay]
+    return corrected
+
+
+def cleaning(confounds: np.ndarray, repetition_s: float) -> np.ndarray:
+    """The matrix that band-passes a series and removes the confounds, in one step so that neither undoes the other."""
+    count = len(confounds)
+    hertz = np.arange(count) / (2 * count * repetition_s)
+    band = fft.dct(np.eye(count), norm="ortho", axis=0)[(hertz >= BAND_HZ[0]) & (hertz <= BAND_HZ[1])]
+    nuisance = band @ ((confounds - confounds.mean(axis=0)) / (confounds.std(axis=0) + 1e-9))
+    return (band.T @ (np.eye(len(band)) - nuisance @ np.linalg.pinv(nuisance)) @ band).astype(np.float32)
+
+
+def homogeneity(series: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """ReHo: Kendall's W of each voxel and its 26 neighbours, over those inside the brain."""
+    count = len(series)
+    ranks = np.zeros_like(series)
+    ranks[:, inside] = series[:, inside].argsort(axis=0).argsort(axis=0) - (count - 1) / 2
+    share = np.maximum(ndimage.uniform_filter(inside.astype(np.float32), 3), 1e-3)
+    return 12 * (ndimage.uniform_filter(ranks, (1, 3, 3, 3)) ** 2).sum(axis=0) / share**2 / (count**3 - count)
+
+
+def _confounds(aligned: motion.Realigned, placement: Placement) -> np.ndarray:
+    """Motion and its changes, and the mean signal of white matter and of fluid."""
+    moved = aligned.parameters
+    shares = (placement.on_scan(share) for share in (placement.anatomy.white, placement.anatomy.fluid))
+    signals = [aligned.series[:, share >= 0.95 * share.max()].mean(axis=1) for share in shares]
+    return np.column_stack([moved, np.diff(moved, axis=0, prepend=moved[:1]), *signals])
+
+
+def process(scan: Acquisition, anatomy: Anatomy, engine: Engine, prefix: Path, modality: str) -> Result:
+    repetition_s = scan.repetition_s
+    frames = scan.frames[min(int(np.ceil(SETTLING_S / repetition_s)), len(scan.frames) // 4) :]
+    if len(frames) < MIN_VOLUMES:
+        raise ScanError(f"too few volumes for a time series ({len(scan.frames)})")
+    if (delays := scan.slice_delays()) is not None:
+        series = correct_slice_timing(np.stack([volumes.array(frame) for frame in frames]), delays / repetition_s)
+        frames = [volumes.like(frame, frames[0]) for frame in series]
+    aligned = motion.realign(frames, frames[len(frames) // 2], engine)
+    placement = Placement.of(aligned.mean(), anatomy, engine)
+    placement.save(prefix, "bold")
+
+    baseline = aligned.series.mean(axis=0)
+    inside = (placement.on_scan(anatomy.mask) > 0) & (baseline > 0)
+    clean = np.zeros_like(aligned.series)
+    clean[:, inside] = cleaning(_confounds(aligned, placement), repetition_s) @ (aligned.series - baseline)[:, inside]
+    amplitude = np.zeros_like(baseline)
+    amplitude[inside] = np.abs(fft.rfft(clean[:, inside], axis=0)).sum(axis=0)
+    maps = np.stack([amplitude / (amplitude[inside].mean() or np.nan), homogeneity(clean, inside)])
+    regional = networks.regional_series(np.concatenate([maps, clean]), placement)
+
+    values = named("alff", regional[0]) | named("reho", regional[1])
+    values |= networks.describe("fc", networks.correlation(regional[2:]), prefix, "bold")
+    quality = {
+        "motion": aligned.displacement.mean(),
+        "minutes": len(frames) * repetition_s / 60,
+        "slice_timed": float(delays is not None),
+    }
+    return Result(values, placement.quality | quality)

@@ -1,0 +1,129 @@
+"""A scan of another contrast, placed on the person's T1."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import SimpleITK as sitk
+
+from cogcast.errors import ScanError
+from cogcast.imaging import overlay, transforms, volumes
+from cogcast.imaging.anatomy import MIN_COVERAGE, Anatomy, ratio, region_sums
+from cogcast.imaging.engines import Engine
+
+WORKING_MM = 2
+GOOD_FIT = 0.45  # below it, other starts are tried
+PITCH_DEGREES = 25
+DETAIL_MM, TREND_MM = 3, 10
+
+
+def _starts(brain: sitk.Image, scan: sitk.Image) -> Iterator[sitk.AffineTransform]:
+    """Centre on centre; as the headers say, which holds within one session; then nodding up and down."""
+    centre = volumes.centre_of_mass(brain)
+    offset = volumes.centre_of_mass(sitk.OtsuThreshold(scan, 0, 1)) - centre
+    yield transforms.shift(offset)
+    yield transforms.shift(np.zeros(3))
+    for degrees in (PITCH_DEGREES, -PITCH_DEGREES):
+        nod = sitk.Euler3DTransform(centre.tolist(), np.radians(degrees), 0, 0, offset.tolist())
+        yield transforms.of_matrix(transforms.matrix(nod))
+
+
+def _smooth(values: np.ndarray, seen: np.ndarray, grid: sitk.Image, mm: float) -> np.ndarray:
+    blurred, weight = (
+        volumes.array(sitk.SmoothingRecursiveGaussian(volumes.like(part.astype(np.float32), grid), mm))
+        for part in (values * seen, seen)
+    )
+    return blurred / np.maximum(weight, 1e-3)
+
+
+def _agreement(scan: sitk.Image, to_scan: sitk.Transform, tissues: list[sitk.Image]) -> dict[str, float]:
+    """How well the T1's tissues explain the scan's detail inside the brain, and the contrast between them."""
+    grid = tissues[0]
+    values = volumes.array(sitk.Resample(scan, grid, to_scan, sitk.sitkLinear, np.nan))
+    seen, values = ~np.isnan(values), np.nan_to_num(values)
+    shares = [volumes.array(tissue) for tissue in tissues]
+    inside = seen & (sum(shares) > 0.95)
+    if inside.sum() < 500 or values[inside].std() == 0:
+        return {"registration": 0.0}
+    *explaining, detail = (
+        (_smooth(part, seen, grid, DETAIL_MM) - _smooth(part, seen, grid, TREND_MM))[inside]
+        for part in (*shares, values)
+    )
+    design = np.column_stack([*explaining, np.ones(len(detail))])
+    fit = np.corrcoef(design @ np.linalg.lstsq(design, detail)[0], detail)[0, 1]
+    fluid, grey, white = np.linalg.lstsq(np.column_stack([share[inside] for share in shares]), values[inside])[0]
+    return {"registration": float(fit), "grey_to_white": grey / white, "fluid_to_white": fluid / white}
+
+
+@dataclass
+class Placement:
+    """The T1's regions and tissues on a grid in the scan's own space."""
+
+    anatomy: Anatomy
+    scan: sitk.Image
+    to_scan: sitk.AffineTransform
+    figures: dict[str, float]
+
+    @classmethod
+    def of(cls, scan: sitk.Image, anatomy: Anatomy, engine: Engine) -> Self:
+        brain, moving = volumes.regrid(anatomy.brain, WORKING_MM), volumes.regrid(scan, WORKING_MM)
+        tissues = [volumes.regrid(share, 2 * WORKING_MM) for share in (anatomy.fluid, anatomy.grey, anatomy.white)]
+        tried = []
+        for start in _starts(brain, moving):
+            to_scan = engine.align(brain, moving, start, "rigid")
+            tried.append(cls(anatomy, scan, to_scan, _agreement(moving, to_scan, tissues)))
+            if tried[-1].figures["registration"] >= GOOD_FIT:
+                break
+        best = max(tried, key=lambda placement: placement.figures["registration"])
+        if not best.coverage.any():
+            raise ScanError("the scan does not overlap the brain")
+        return best
+
+    def save(self, prefix: Path, suffix: str) -> None:
+        sitk.WriteTransform(self.to_scan, f"{prefix}_from-{suffix}_to-T1w_mode-image_xfm.txt")
+        overlay.draw(self.scan, self.anatomy, Path(f"{prefix}_desc-overlay_{suffix}.jpg"), self.to_scan)
+
+    def on_t1(self, image: sitk.Image) -> np.ndarray:
+        """An image in the scan's space, on the T1's grid; 0 outside the field of view."""
+        return volumes.array(sitk.Resample(image, self.anatomy.head, self.to_scan))
+
+    def on_scan(self, image: sitk.Image) -> np.ndarray:
+        """An image in the T1's space, on the scan's grid: labels by the nearest, shares by their average."""
+        if image.GetPixelID() == sitk.sitkUInt8:
+            return volumes.array(sitk.Resample(image, self.scan, self.to_scan.GetInverse(), sitk.sitkNearestNeighbor))
+        coarse = volumes.regrid(image, max(np.mean(self.scan.GetSpacing()), *image.GetSpacing()))
+        return volumes.array(sitk.Resample(coarse, self.scan, self.to_scan.GetInverse()))
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """The T1's voxels that the scan covers. Zeros pad a field of view, and are not part of it."""
+        return self.on_t1(self.scan) != 0
+
+    @cached_property
+    def coverage(self) -> np.ndarray:
+        """The share of each region that the scan covers."""
+        labels = volumes.array(self.anatomy.labels)
+        return np.nan_to_num(ratio(region_sums(labels, self.seen), region_sums(labels)))
+
+    @property
+    def covered(self) -> np.ndarray:
+        return self.coverage >= MIN_COVERAGE
+
+    @property
+    def quality(self) -> dict[str, float]:
+        return self.figures | {"coverage": float(self.coverage[:90].mean())}
+
+    def grey_means(self, values: np.ndarray) -> np.ndarray:
+        """The mean of values on the T1's grid over each region's grey matter; NaN where it is not covered."""
+        labels, weights = volumes.array(self.anatomy.labels), volumes.array(self.anatomy.grey) * self.seen
+        return np.where(
+            self.covered, ratio(region_sums(labels, weights * values), region_sums(labels, weights)), np.nan
+        )
+
+    def mean(self, values: np.ndarray, weights: np.ndarray) -> float:
+        """A weighted mean over the T1's grid; NaN unless most of the weight is covered."""
+        seen = (weights * self.seen).sum()
+        return float((weights * values).sum() / seen) if seen > 0.5 * weights.sum() else np.nan
