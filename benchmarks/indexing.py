@@ -1,11 +1,10 @@
 """Time `cogcast check` and `cogcast run manifest` on a usual download and on ten times as much."""
 
-import multiprocessing
 import tempfile
 import zipfile
 from pathlib import Path
 
-from measuring import cogcast
+from measuring import cogcast, in_child
 
 from cogcast.demo import disease, tables
 
@@ -41,9 +40,7 @@ def main() -> None:
     for count in (250, 2500):
         with tempfile.TemporaryDirectory() as name:
             study = Path(name)
-            writer = multiprocessing.Process(target=write, args=(study / "data", count))  # keeps this process small
-            writer.start()
-            writer.join()
+            in_child(write, study / "data", count)
             config = {
                 "source": {"kind": "adni", "path": "data"},
                 "modalities": ["t1", "amyloid", "clinical"],

@@ -1,9 +1,11 @@
-"""What the benchmarks share: the cost of a command, and a table of figures."""
+"""What the benchmarks share: the cost of a command, and the real data."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,9 +25,12 @@ class Cost(NamedTuple):
 
 def measure(*command: object, folder: Path | None = None) -> Cost:
     """Run a command on one thread. Its cost includes its start-up and its child processes."""
+    environment = dict(os.environ)
+    if "cogcast.stages" not in command:  # how cogcast starts its jobs is no default of the others
+        environment.pop("GLIBC_TUNABLES", None)
     start = time.perf_counter()
     process = subprocess.Popen(
-        list(map(str, command)), cwd=folder, env=os.environ | ONE_THREAD, stdout=subprocess.DEVNULL
+        list(map(str, command)), cwd=folder, env=environment | ONE_THREAD, stdout=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -39,6 +44,15 @@ def cogcast(folder: Path, *arguments: object, config: dict | None = None) -> Cos
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     return measure(sys.executable, "-m", "cogcast", *arguments, folder=folder)
+
+
+def in_child(function: Callable, *arguments: object) -> None:
+    """Run something large apart: a command's peak memory counts that of the process that starts it."""
+    child = multiprocessing.get_context("fork").Process(target=function, args=arguments)
+    child.start()
+    child.join()
+    if child.exitcode:
+        sys.exit(f"{function.__name__} failed")
 
 
 def real_data() -> Path:

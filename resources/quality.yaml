@@ -5,6 +5,7 @@ limits:
     coverage: [0.95, null]
     mask_ml: [900, 2300]
     registration: [0.6, null]
+    likeness: [0.2, null]
     stretch: [null, 1.4]
     contrast: [2.2, null]
     folding: [null, 0.002]
@@ -27,6 +28,7 @@ reasons:
   coverage: part of the brain is outside the field of view
   mask_ml: the brain mask has an implausible size
   registration: the registration is poor
+  likeness: the contrast is not that of this modality
   stretch: the registration distorts the head
   folding: the warp folds
   contrast: grey and white matter can hardly be told apart

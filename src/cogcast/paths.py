@@ -30,5 +30,6 @@ def hypergraphs(name: str, k: int | str) -> Path:
     return task(name) / "hypergraphs" / f"k{k}"
 
 
-def fit(name: str, model: str) -> Path:
-    return task(name) / "fits" / f"{model}.parquet"
+def fit(name: str, model: str, experiment: str = "main") -> Path:
+    """One model's predictions in one experiment."""
+    return task(name) / "fits" / experiment / f"{model}.parquet"

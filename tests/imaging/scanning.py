@@ -9,14 +9,19 @@ import pandas as pd
 from studies import write
 
 from cogcast.config.base import PET_MODALITIES
-from cogcast.demo import disease
+from cogcast.demo import disease, heads
 from cogcast.demo.mri import Series
 from cogcast.features import quality
-from cogcast.imaging import conversion, engines, t1
+from cogcast.imaging import conversion, engines, t1, volumes
 from cogcast.imaging.acquisition import Acquisition
 from cogcast.imaging.anatomy import Anatomy
 
 PERSON = disease.invent(1)[0]
+VIEW, SHAPE = heads.grid((192, 228, 204), 1.5), heads.shape(PERSON)
+
+
+def scanned(voxels):
+    return volumes.like(heads.shaded(heads.image(voxels, VIEW, SHAPE, 1.1), np.random.default_rng(0), noise=3), VIEW)
 
 
 def verdict(modality, result):

@@ -14,6 +14,7 @@ GOOD = {
     "coverage": 1,
     "mask_ml": 1500,
     "registration": 0.8,
+    "likeness": 0.6,
     "stretch": 1.1,
     "contrast": 4,
     "folding": 0,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import SimpleITK as sitk
-from scanning import PERSON, Head, verdict
+from scanning import PERSON, SHAPE, VIEW, Head, scanned, verdict
 from scipy import ndimage
 
 from cogcast import atlas
@@ -17,12 +17,7 @@ from cogcast.imaging import template, transforms, volumes
 pytestmark = pytest.mark.slow
 needs_ants = pytest.mark.skipif(not shutil.which("antsRegistration"), reason="ANTs is not on the PATH")
 
-VIEW, SHAPE = heads.grid((192, 228, 204), 1.5), heads.shape(PERSON)
 TO_T1 = "from-Colin27_to-T1w_mode-image"
-
-
-def scanned(voxels):
-    return volumes.like(heads.shaded(heads.image(voxels, VIEW, SHAPE, 1.1), np.random.default_rng(0), noise=3), VIEW)
 
 
 def with_fluid(where):
@@ -68,6 +63,7 @@ def test_sixfold_ventricles_are_followed(tmp_path):
         heads.image(enlarged, VIEW, SHAPE, 0) > 0.5,
     )
     print(f"Dice {overlap:.3f}")
+    print(head.result.quality)
     assert overlap > 0.8
     assert verdict("t1", head.result) is None
 
@@ -101,13 +97,10 @@ def test_the_volume_for_deep_models_is_the_cerebrum_in_template_space(healthy):
     assert filled[np.isin(labels, atlas.CEREBELLUM)].mean() < 0.08
 
 
-@pytest.mark.parametrize("fault", ["half covered", "half blank", "wrong contrast", "upside down"])
+@pytest.mark.parametrize("fault", ["half covered", "half blank", "T2", "FLAIR", "upside down"])
 def test_quality_control_catches(tmp_path, fault):
-    image = (
-        scanned(heads.painted(scalp=60, csf=200, grey=110, white=70))
-        if fault == "wrong contrast"
-        else with_fluid(False)
-    )
+    other = {"T2": {"csf": 200, "grey": 110, "white": 70}, "FLAIR": {"csf": 20, "grey": 110, "white": 85}}
+    image = scanned(heads.painted(scalp=60, **other[fault])) if fault in other else with_fluid(False)
     voxels = volumes.array(image)
     image = {
         "half covered": image[:, :, 70:],

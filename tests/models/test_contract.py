@@ -15,7 +15,13 @@ from cogcast.evaluation import fitting, hypergraphs
 from cogcast.evaluation.folds import Dataset
 from cogcast.models import registry
 
-QUICK = {"hgnn_plus": {"epochs": 30}}
+SELECTING = {"sparsities": (0.6, 0.3), "kernel_shares": (0.8,)}
+QUICK = {
+    "hgnn_plus": {"epochs": 30},
+    "gradient_boosting": {"trees": (10, 30)},
+    "stack": {"members": {"logistic": {"c": (0.1,)}, "cognition": {}, "chl": {"spreads": (0.2,)}}},
+    **dict.fromkeys(["m3t", "m2tfs", "hm2tfs", "thm2tfs"], SELECTING),
+}
 STUDY = {"modalities": ["t1", "amyloid", "clinical"], "clinical": ["age", "sex", "apoe4", "mmse"]}
 
 
@@ -81,7 +87,8 @@ def test_it_learns_three_classes(model, tmp_path):
     data = synthetic(tmp_path, people, task, folds=2, **STUDY)
     found = fitting.predict(model, data)
     assert len(found) == data.cohort["label"].count()
-    assert roc_auc_score(found["label"] == "AD", found["p_AD"]) > 0.55
+    weak = type(model).__name__ == "Demographics"  # only age differs, and little
+    assert roc_auc_score(found["label"] == "AD", found["p_AD"]) > (0.5 if weak else 0.65)
 
 
 @pytest.mark.parametrize("visits", [1, 4])

@@ -63,7 +63,7 @@ def test_another_file_replaces_the_demos_tasks_and_models(tmp_path):
     own = settings(tmp_path, modalities=["clinical"], models={"logistic": None})
     write(tmp_path, {"config.yaml": (ROOT / "config.yaml").read_text(), "own.yaml": yaml.safe_dump(own)})
     planned = succeeds(tmp_path, "run", "-n", "--configfile", "own.yaml")
-    assert "tasks/task/fits/logistic" in planned
+    assert "tasks/task/fits/main/logistic" in planned
     assert "mci24" not in planned
     assert "hgnn_plus" not in planned
 

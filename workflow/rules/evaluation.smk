@@ -73,12 +73,32 @@ rule fit:
         launch.COMMAND
 
 
+rule experiment:
+    input:
+        DATASET,
+    output:
+        paths.fit("{task}", "{model}", "{experiment}"),
+    log:
+        "logs/{task}/fit_{model}_{experiment}.log",
+    wildcard_constraints:
+        experiment=r"(?!main/)[\w-]+",
+    conda:
+        ANALYSIS
+    params:
+        job=jobs.experiment,
+    shell:
+        launch.COMMAND
+
+
 rule measure:
     input:
-        [paths.fit("{task}", model) for model in study.model_options],
+        jobs.fits,
     output:
         TASK / "predictions.parquet",
         TASK / "metrics.parquet",
+        TASK / "comparisons.parquet",
+        TASK / "choices.parquet",
+        TASK / "selections.parquet",
     log:
         "logs/{task}/metrics.log",
     conda:

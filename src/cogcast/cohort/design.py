@@ -77,6 +77,8 @@ def build(
         for modality, table in tables.items()
         for at, months in enumerate([0] if isinstance(task, Pairs) else task.visits)
     }
-    age_is_label = predictors.made_from(task, "age", at_index[own], cohort["label"][own])
-    blocks[COVARIATE, "0"] = at_index[["site"] if age_is_label else ["site", "age"]]
+    covariates = [
+        name for name in ("site", "age") if not predictors.made_from(task, name, at_index[own], cohort["label"][own])
+    ]
+    blocks[COVARIATE, "0"] = at_index[covariates]
     return Design(pd.concat(blocks, axis=1, names=LEVELS), chosen, withheld)

@@ -1,9 +1,9 @@
 """What the sections of the configuration share."""
 
 import re
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 IMAGING_MODALITIES = ("t1", "t2star", "amyloid", "fdg", "tau", "fmri", "dwi", "asl")
 PET_MODALITIES = ("amyloid", "fdg", "tau")
@@ -43,3 +43,12 @@ Name = Annotated[str, AfterValidator(_file_safe)]
 Pattern = Annotated[str, AfterValidator(_compiles)]
 # Columns are matched without regard to letter case.
 Column = Annotated[str, AfterValidator(lambda name: name.strip().lower())]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+_Value = TypeVar("_Value")
+# Values for a model to choose among. One alone need not be a list.
+Grid = Annotated[
+    tuple[_Value, ...],
+    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
+    Field(min_length=1),
+]

@@ -14,17 +14,32 @@ from typing import Any
 import pydantic
 
 from cogcast.bundle import PACKAGE
+from cogcast.config import base
 from cogcast.config.base import Section
 
 # name: (module of cogcast.models, class)
 MODELS = {
-    "logistic": ("baselines", "Logistic"),
+    "demographics": ("linear", "Demographics"),
+    "cognition": ("linear", "Cognition"),
+    "hippocampus": ("linear", "Hippocampus"),
+    "logistic": ("linear", "Logistic"),
+    "svm": ("linear", "LinearSVM"),
+    "gradient_boosting": ("boosting", "GradientBoosting"),
     "hgnn_plus": ("hgnn_plus", "HGNNPlus"),
+    "chl": ("chl.models", "CHL"),
+    "mhl": ("chl.models", "MHL"),
+    "csl": ("chl.models", "CSL"),
+    "thm2tfs": ("thm2tfs.models", "THM2TFS"),
+    "hm2tfs": ("thm2tfs.models", "HM2TFS"),
+    "m2tfs": ("thm2tfs.models", "M2TFS"),
+    "m3t": ("thm2tfs.models", "M3T"),
+    "stack": ("stack", "Stack"),
 }
 
 _TYPES = {
     "Annotated": typing.Annotated,
     "Literal": typing.Literal,
+    **{name: getattr(base, name) for name in ("Grid", "Pattern", "Share")},
     **{name: getattr(pydantic, name) for name in ("Field", "NonNegativeFloat", "PositiveFloat", "PositiveInt")},
 }
 
@@ -35,9 +50,9 @@ def _evaluate(node: ast.expr) -> Any:
 
 def _fields(definition: ast.ClassDef, classes: dict[str, ast.ClassDef]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
-    for base in map(ast.unparse, definition.bases):
-        if base in classes:
-            fields |= _fields(classes[base], classes)
+    for parent in map(ast.unparse, definition.bases):
+        if parent in classes:
+            fields |= _fields(classes[parent], classes)
     for statement, following in pairwise(definition.body):
         match statement, following:
             case (
@@ -53,7 +68,7 @@ def _fields(definition: ast.ClassDef, classes: dict[str, ast.ClassDef]) -> dict[
 def options(model: str) -> type[Section]:
     """The section that validates a model's options: each field of its class that has a docstring."""
     module, name = MODELS[model]
-    tree = ast.parse((PACKAGE / "models" / f"{module}.py").read_bytes())
+    tree = ast.parse(PACKAGE.joinpath("models", *module.split(".")).with_suffix(".py").read_bytes())
     classes = {node.name: node for node in tree.body if isinstance(node, ast.ClassDef)}
     summary = (ast.get_docstring(classes[name]) or "").partition("\n")[0]
     return pydantic.create_model(name, __base__=Section, __doc__=summary, **_fields(classes[name], classes))

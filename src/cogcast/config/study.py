@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, create_model, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, ValidationError, create_model, model_validator
 
 from cogcast.config import models
 from cogcast.config.base import IMAGING_MODALITIES, Name, Section
+from cogcast.config.experiments import Experiment, Variant
 from cogcast.config.sources import Inputs, Tables
 from cogcast.config.tasks import Task
 
@@ -13,6 +14,7 @@ Figure = Literal[
     "coverage",
     "mask_ml",
     "registration",
+    "likeness",
     "stretch",
     "contrast",
     "folding",
@@ -46,6 +48,10 @@ class Evaluation(Section):
     """How many times it is repeated with other folds."""
     inner_folds: int = Field(default=5, ge=2, le=20)
     """Folds within each training fold, on which settings are chosen and probabilities calibrated."""
+    leave_site_out: bool = False
+    """Also test on each site in turn, after training on the others."""
+    adjust_for: list[Literal["head_size", "age", "site"]] = ["head_size"]
+    """What to take out of the features, within each training fold. `site` is by ComBat."""
     seed: NonNegativeInt = Field(default=0, lt=2**31)
     """Seed of the splits, the fits and the intervals."""
 
@@ -67,6 +73,8 @@ class Study(Inputs):
     """The models to compare, each with its options."""
     evaluation: Evaluation = Evaluation()
     """How they are compared."""
+    experiments: dict[Name, Experiment] = {}
+    """Variations of the study, by name, on the same splits."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -82,7 +90,46 @@ class Study(Inputs):
         for name, task in self.tasks.items():
             if absent := set(task.require) - set(self.modalities):
                 raise ValueError(f"tasks.{name}.require: {absent.pop()} is not among the modalities")
+        if list(self.model_options) == ["stack"]:
+            raise ValueError("models: stack combines the study's other models, and there are none")
+        for name in self.experiments:
+            self._check_experiment(name)
         return self
+
+    def _check_experiment(self, name: str) -> None:
+        try:
+            if name in ("main", "transductive"):
+                raise ValueError("this name is taken")
+            for variant in self.experiments[name].variants(name).values():
+                if absent := set(variant.modalities or []) - set(self.modalities):
+                    raise ValueError(f"{absent.pop()} is not among the study's modalities")
+                if absent := {*variant.options, *self.models_of(name)} - set(self.model_options):
+                    raise ValueError(f"{absent.pop()} is not among the study's models")
+                if variant.visits and not any(
+                    set(variant.visits) <= set(getattr(task, "visits", [0])) for task in self.tasks.values()
+                ):
+                    raise ValueError(f"no task has the visits {variant.visits}")
+                for model in variant.options:
+                    self.arguments(model, variant)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise ValueError(f"experiments.{name}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+        except ValueError as error:
+            raise ValueError(f"experiments.{name}: {error}") from None
+
+    def models_of(self, experiment: str) -> list[str]:
+        """The models that an experiment names, or whose options it changes, or else all."""
+        own = self.experiments[experiment]
+        changed = [model for variant in own.variants(experiment).values() for model in variant.options]
+        return own.models or list(dict.fromkeys(changed)) or list(self.model_options)
+
+    def arguments(self, model: str, variant: Variant | None = None) -> dict[str, Any]:
+        """What a model's class is called with."""
+        changes = variant.options.get(model, {}) if variant else {}
+        options = models.options(model)(**self.model_options[model] | changes).model_dump()
+        if model == "stack":
+            options["members"] = {name: self.arguments(name, variant) for name in self.model_options if name != model}
+        return options | self.evaluation.model_dump(include={"seed", "inner_folds", "adjust_for"})
 
     @property
     def model_options(self) -> dict[str, dict[str, Any]]:

@@ -1,13 +1,16 @@
 """Fit a model on each fold's training people, and score the people held out."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from sklearn.base import clone
 
-from cogcast.evaluation import hypergraphs
+from cogcast.config.experiments import Variant
+from cogcast.evaluation import experiments, hypergraphs
 from cogcast.evaluation.folds import Dataset, Fold
-from cogcast.models.base import Model
+from cogcast.models.base import Model, NotApplicable
 
 
 def fit(model: Model, data: Dataset, fold: Fold, cache: Path | None = None) -> Model:
@@ -17,14 +20,32 @@ def fit(model: Model, data: Dataset, fold: Fold, cache: Path | None = None) -> M
 
 
 def score(fitted: Model, data: Dataset, fold: Fold) -> pd.DataFrame:
+    """The held-out people's predictions. `choice` holds, as JSON, what the fit chose."""
     probabilities = fitted.predict_proba(data.X[fold.testing])
     rows = data.cohort.loc[fold.testing, ["participant_id", "sample_id", "label"]]
     where = pd.DataFrame({"scheme": fold.scheme, "repeat": fold.repeat, "fold": fold.fold}, rows.index)
     columns = {f"p_{name}": column for name, column in zip(fitted.classes_, probabilities.T, strict=True)}
-    return where.join(rows).assign(predicted=fitted.decide(probabilities), **columns)
+    choice = json.dumps({"setting": fitted.setting_, "selected": fitted.selected_})
+    return where.join(rows).assign(predicted=fitted.decide(probabilities), **columns, choice=choice)
 
 
-def predict(model: Model, data: Dataset, cache: Path | None = None) -> pd.DataFrame:
+def predict(
+    model: Model, data: Dataset, cache: Path | None = None, by_site: bool = False, variant: Variant | None = None
+) -> pd.DataFrame:
     """Predictions for each fold. `cache` is the folder of the folds' hypergraphs."""
-    folds = [*data.cross_validation(), *data.external()]
-    return pd.concat([score(fit(model, data, fold, cache), data, fold) for fold in folds], ignore_index=True)
+    found = []
+    for fold in data.folds(by_site):
+        varied = experiments.vary(data, fold, variant, model.seed) if variant else data
+        found.append(score(fit(model, varied, fold, cache), varied, fold))
+    return pd.concat(found, ignore_index=True)
+
+
+def labelled(model_name: str, experiment: str, model: Model, data: Dataset, **options: Any) -> pd.DataFrame:
+    """`predict`, under the model's and the experiment's names. A model that does not apply gives one row: why."""
+    if getattr(model, "transductive", False):
+        experiment = "transductive" if experiment == "main" else f"{experiment}, transductive"
+    try:
+        rows = predict(model, data, **options)
+    except NotApplicable as reason:
+        rows = pd.DataFrame({"choice": [json.dumps({"skipped": str(reason)})]})
+    return pd.DataFrame({"model": model_name, "experiment": experiment}, rows.index).join(rows)

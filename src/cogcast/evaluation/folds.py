@@ -8,7 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from cogcast.cohort.splits import MIN_TRAINING_PEOPLE
 from cogcast.errors import StudyError
+from cogcast.features.samples import Samples
 
 
 class Fold(NamedTuple):
@@ -53,6 +55,25 @@ class Dataset:
             raise StudyError(f"{self.splits['participant_id'][twice].iloc[0]} is in two folds of one repeat")
         for (repeat, fold), held in self.splits.groupby(["repeat", "fold"])["participant_id"]:
             yield self.holding_out("cv", repeat, fold, self.cohort["participant_id"].isin(held).to_numpy())
+
+    def by_site(self) -> Iterator[Fold]:
+        """A person belongs to the site of their first sample. Those without one are only trained on."""
+        sites = (
+            pd.Series(Samples.of(self.X).sites).groupby(self.cohort["participant_id"]).transform("first").to_numpy(str)
+        )
+        labelled = self.own & self.cohort["label"].notna().to_numpy()
+        names = sorted(set(sites[labelled]) - {""})
+        if len(names) < 2:
+            raise StudyError("evaluation.leave_site_out needs people from two or more sites, in a column `site`")
+        for number, name in enumerate(names):
+            fold = self.holding_out("site", 0, number, self.own & (sites == name))
+            people = self.cohort[fold.training].groupby("label")["participant_id"].nunique()
+            if people.reindex(self.cohort["label"][labelled].unique(), fill_value=0).min() < MIN_TRAINING_PEOPLE:
+                raise StudyError(f"evaluation.leave_site_out: without the site {name}, a class has too few people")
+            yield fold
+
+    def folds(self, by_site: bool = False) -> list[Fold]:
+        return [*self.cross_validation(), *(self.by_site() if by_site else []), *self.external()]
 
     def external(self) -> Iterator[Fold]:
         fold = self.holding_out("external", 0, 0, ~self.own)

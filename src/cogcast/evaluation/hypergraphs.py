@@ -1,5 +1,6 @@
 """Each fold's hypergraphs, built once from its training people by the functions that `fit` would call."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,12 +15,12 @@ def _path(folder: Path, fold: Fold) -> Path:
     return folder / f"repeat-{fold.repeat}_fold-{fold.fold}.safetensors"
 
 
-def save(data: Dataset, k: int, folder: Path) -> None:
+def save(data: Dataset, k: int, folder: Path, adjust_for: Collection[str] = ("head_size",)) -> None:
     everyone, labelled = Samples.of(data.X), data.cohort["label"].notna().to_numpy()
     folder.mkdir(parents=True, exist_ok=True)
     for fold in data.cross_validation():
         training = everyone.rows(fold.training & labelled)
-        graphs = knn.build(adjustment.apply(adjustment.learn(training), training), k)
+        graphs = knn.build(adjustment.apply(adjustment.learn(training, adjust_for), training), k)
         arrays.save({name: asdict(graph) for name, graph in graphs.items()}, _path(folder, fold))
 
 

@@ -53,6 +53,18 @@ def _calibration_slope(truth: np.ndarray, probabilities: np.ndarray, weights: np
     return np.where(np.abs(step) <= 1e-4, slope, np.nan)
 
 
+def _counted(classes: list[str]) -> list[int]:
+    return [1] if len(classes) == 2 else list(range(len(classes)))
+
+
+@np.errstate(all="ignore")
+def resampled_auc(rows: pd.DataFrame, classes: list[str], draws: pd.DataFrame) -> np.ndarray:
+    """The AUC of one repeat's predictions in each of `draws`."""
+    weights, names = draws[rows["participant_id"]].to_numpy(), [classes[k] for k in _counted(classes)]
+    curves = [_ranking((rows["label"] == name).to_numpy(), rows[f"p_{name}"].to_numpy(), weights) for name in names]
+    return np.mean([curve["auc"] for curve in curves], axis=0)
+
+
 def _one_repeat(rows: pd.DataFrame, classes: list[str], weights: np.ndarray) -> dict[str, np.ndarray]:
     truth, said = (rows[name].to_numpy(str)[:, None] == np.array(classes) for name in ("label", "predicted"))
     probabilities = rows[[f"p_{name}" for name in classes]].to_numpy()
@@ -66,7 +78,7 @@ def _one_repeat(rows: pd.DataFrame, classes: list[str], weights: np.ndarray) -> 
         "npv": rightly_not / (total[:, None] - called),
         "f1": 2 * right / (actual + called),
     }
-    counted = [1] if len(classes) == 2 else list(range(len(classes)))
+    counted = _counted(classes)
     curves = [
         _ranking(truth[:, k], probabilities[:, k], weights)
         | {"calibration_slope": _calibration_slope(truth[:, k], probabilities[:, k], weights)}

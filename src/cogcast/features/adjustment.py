@@ -1,53 +1,64 @@
-"""What is learned from the training people before any model: head size, and each feature's mean and scale."""
+"""What is learned from the training people before any model: head size, age, site, and each feature's scale."""
 
+from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from cogcast.features.samples import Samples
+from cogcast.features import combat
+from cogcast.features.samples import CLINICAL, Samples, moments
 
 HEAD_SIZE = "icv"
+COVARIATES = ("head_size", "age")
 MAX_Z = 10  # so that one absurd value cannot decide a fit or a score
 
-Adjustment = dict[str, np.ndarray]
+Adjustment = dict[str, Any]
 
 
-def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and variance of each column over its known values; 0 where there are none."""
-    known = ~np.isnan(values)
-    count = np.maximum(known.sum(axis=0), 1)
-    mean = np.where(known, values, 0).sum(axis=0) / count
-    return mean, (np.where(known, values - mean, 0) ** 2).sum(axis=0) / count
-
-
-def _head_sizes(samples: Samples) -> np.ndarray:
-    """For each value, the head size of its modality and visit; NaN where that has none."""
-    sizes = np.full(samples.values.shape, np.nan)
-    for at in np.flatnonzero(samples.columns[:, 2] == HEAD_SIZE):
-        sizes[:, (samples.columns[:, :2] == samples.columns[at, :2]).all(axis=1)] = samples.values[:, [at]]
-    return sizes
+def _covariate(name: str, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
+    """The columns to adjust, and the covariate of each of their values."""
+    if name == "age":
+        return np.flatnonzero(samples.columns[:, 0] != CLINICAL), samples.ages[:, None]
+    source = np.full(len(samples.columns), -1)
+    for at in np.flatnonzero(samples.columns[:, 2] == HEAD_SIZE):  # it serves its own modality and visit
+        source[(samples.columns[:, :2] == samples.columns[at, :2]).all(axis=1)] = at
+    return np.flatnonzero(source >= 0), samples.values[:, source[source >= 0]]
 
 
 def _line(values: np.ndarray, covariate: np.ndarray) -> np.ndarray:
-    """The covariate's mean and the slope of each column on it."""
+    """The covariate's mean, and the slope of each column on it."""
     mean, variance = moments(np.where(np.isnan(values), np.nan, covariate))
     covariance, _ = moments((covariate - mean) * values)
     return np.stack([mean, np.divide(covariance, variance, out=np.zeros_like(mean), where=variance > 1e-12)])
 
 
-def _residuals(values: np.ndarray, covariate: np.ndarray, line: np.ndarray) -> np.ndarray:
-    return values - np.nan_to_num(covariate - line[0]) * line[1]
+def _residuals(name: str, line: np.ndarray, samples: Samples) -> Samples:
+    (columns, covariate), values = _covariate(name, samples), samples.values.copy()
+    values[:, columns] -= np.nan_to_num(covariate - line[0]) * line[1]
+    return replace(samples, values=values)
 
 
-def learn(samples: Samples) -> Adjustment:
-    sizes = _head_sizes(samples)
-    line = _line(samples.values, sizes)
-    mean, variance = moments(_residuals(samples.values, sizes, line))
-    varies = variance > 1e-16 * (1 + mean**2)
-    return {"head_size": line, "mean": mean, "scale": np.where(varies, np.sqrt(variance), np.inf)}
+def _scaled(adjustment: Adjustment, samples: Samples) -> Samples:
+    return replace(samples, values=((samples.values - adjustment["mean"]) / adjustment["scale"]).clip(-MAX_Z, MAX_Z))
+
+
+def learn(samples: Samples, steps: Collection[str] = ("head_size",)) -> Adjustment:
+    """`steps` are any of `head_size`, `age` and `site`."""
+    learned: Adjustment = {}
+    for name in COVARIATES:
+        columns, covariate = _covariate(name, samples)
+        if name in steps and len(columns):
+            learned[name] = _line(samples.values[:, columns], covariate)
+            samples = _residuals(name, learned[name], samples)
+    mean, variance = moments(samples.values)
+    learned |= {"mean": mean, "scale": np.where(variance > 1e-16 * (1 + mean**2), np.sqrt(variance), np.inf)}
+    return learned | ({"site": combat.learn(_scaled(learned, samples))} if "site" in steps else {})
 
 
 def apply(adjustment: Adjustment, samples: Samples) -> Samples:
     """Standardised samples. Missing values stay missing, and features that did not vary in training are 0."""
-    values = _residuals(samples.values, _head_sizes(samples), adjustment["head_size"])
-    return replace(samples, values=((values - adjustment["mean"]) / adjustment["scale"]).clip(-MAX_Z, MAX_Z))
+    for name in COVARIATES:
+        if name in adjustment:
+            samples = _residuals(name, adjustment[name], samples)
+    return combat.apply(adjustment.get("site", {}), _scaled(adjustment, samples))

@@ -5,6 +5,7 @@ As a table, samples have the row index (`participant_id`, `sample_id`) and the c
 serve the adjustments. A plain array or table counts as one modality, with a person a row.
 """
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,6 +14,14 @@ import pandas as pd
 
 LEVELS = ["modality", "visit", "feature"]
 CLINICAL, COVARIATE = "clinical", "covariate"
+
+
+def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of each column over its known values; 0 where there are none."""
+    known = ~np.isnan(values)
+    count = np.maximum(known.sum(axis=0), 1)
+    mean = np.sum(values, axis=0, where=known) / count
+    return mean, np.sum((values - mean) ** 2, axis=0, where=known) / count
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,26 @@ class Samples:
 
     def modality(self, name: str) -> Self:
         return self.only(self.columns[:, 0] == name)
+
+    def matching(self, pattern: str, modality: str | None = None) -> Self:
+        """The features whose names start with a pattern, in any letter case."""
+        found = np.array([bool(re.match(pattern, name, re.IGNORECASE)) for name in self.columns[:, 2]])
+        return self.only(found & (self.columns[:, 0] == modality) if modality else found)
+
+    @property
+    def is_pair(self) -> np.ndarray:
+        """Which columns are the connectivity of two regions, like `fc_A__B`."""
+        return np.char.find(self.columns[:, 2], "__") >= 0
+
+    def by_visit(self) -> np.ndarray:
+        """One modality's values by (visit, row, feature). A missed visit takes the person's nearest other one."""
+        months = np.array(list(dict.fromkeys(self.columns[:, 1].tolist())))
+        stacked = np.stack([self.values[:, self.columns[:, 1] == visit] for visit in months])
+        filled = stacked.copy()
+        for at, visit in enumerate(months.astype(float)):
+            for other in np.argsort(np.abs(months.astype(float) - visit), kind="stable")[1:]:
+                filled[at] = np.where(np.isnan(filled[at]), stacked[other], filled[at])
+        return filled
 
     @property
     def present(self) -> np.ndarray:

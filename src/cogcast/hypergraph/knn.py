@@ -52,6 +52,13 @@ class Hypergraph:
         """H, of training rows by hyperedges."""
         return _membership(self.rows[self.members], training_rows).T.tocsr()
 
+    def laplacian(self, training_rows: int) -> sparse.csr_array:
+        """I - Dv^-1/2 H De^-1 H' Dv^-1/2 (Zhou et al. 2006) over its vertices, and zero for the other rows."""
+        incidence = self.incidence(training_rows)
+        degrees = incidence.sum(axis=1)
+        scaled = sparse.diags_array(np.maximum(degrees, 1) ** -0.5) @ incidence
+        return sparse.diags_array((degrees > 0).astype(float)) - scaled @ scaled.T / self.size
+
     def attach(self, training: Samples, new: Samples) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Attach each new row alone, so that it gets a degree like that of a training row.
 

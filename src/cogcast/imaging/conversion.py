@@ -31,6 +31,20 @@ def _sidecar(path: Path) -> dict[str, Any]:
     return metadata
 
 
+def _check_numbering(folder: Path) -> None:
+    """Where each file is a whole volume, dcm2niix cannot see that one is gone."""
+    import pydicom.misc  # slow to load, and only time series need it
+
+    paths = (path for path in folder.iterdir() if path.is_file() and pydicom.misc.is_dicom(path))
+    numbers = {
+        pydicom.dcmread(path, stop_before_pixels=True, specific_tags=["InstanceNumber"]).get("InstanceNumber")
+        for path in paths
+    }
+    numbers = {int(number) for number in numbers if number is not None}
+    if numbers and (absent := max(numbers) - min(numbers) + 1 - len(numbers)):
+        raise ScanError(f"DICOM files of the series are missing ({absent}, by their instance numbers)")
+
+
 def _from_dicom(folder: Path) -> list[Path]:
     converted = folder / "converted"
     converted.mkdir()
@@ -71,6 +85,8 @@ def read(folder: Path, modality: str) -> Acquisition:
         raise ScanError("an Analyze image does not say which side is left; download it in another format")
     else:
         scan = _from_nifti(_from_dicom(folder), modality)
+        if modality in ("fmri", "dwi", "asl"):
+            _check_numbering(folder)
     if any(np.ptp(sitk.GetArrayViewFromImage(frame)) == 0 for frame in scan.frames):
         raise ScanError("the image is blank" if len(scan.frames) == 1 else "a frame of the image is blank")
     return scan

@@ -85,7 +85,7 @@ def process(scan: Acquisition, anatomy: Anatomy, engine: Engine, prefix: Path, m
     b, gradients, frames = b[used], gradients[used], [scan.frames[at] for at in used]
     if not (b <= B0).any() or (b > B0).sum() < 6:
         raise ScanError("a tensor needs a volume without diffusion weighting, and six directions")
-    aligned = motion.realign(frames, frames[int((b <= B0).argmax())], engine, "unlike frames")
+    aligned = motion.realign(frames, frames[int((b <= B0).argmax())], engine, "unlike")
     placement = Placement.of(aligned.mean(b <= B0), anatomy, engine)
     placement.save(prefix, "dwi")
 

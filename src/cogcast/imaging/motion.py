@@ -36,7 +36,7 @@ class Realigned:
         return volumes.like(self.series[which].mean(axis=0), self.grid)
 
 
-def realign(frames: list[sitk.Image], reference: sitk.Image, engine: Engine, purpose: Purpose = "frames") -> Realigned:
+def realign(frames: list[sitk.Image], reference: sitk.Image, engine: Engine, purpose: Purpose = "like") -> Realigned:
     """Bring each frame onto `reference`."""
 
     def coarse(image: sitk.Image) -> sitk.Image:

@@ -14,7 +14,7 @@ from cogcast.imaging import overlay, transforms, volumes
 from cogcast.imaging.anatomy import MIN_COVERAGE, Anatomy, ratio, region_sums
 from cogcast.imaging.engines import Engine
 
-WORKING_MM = 2
+COARSE_MM, FINE_MM = 4, 2
 GOOD_FIT = 0.45  # below it, other starts are tried
 PITCH_DEGREES = 25
 DETAIL_MM, TREND_MM = 3, 10
@@ -69,12 +69,16 @@ class Placement:
 
     @classmethod
     def of(cls, scan: sitk.Image, anatomy: Anatomy, engine: Engine) -> Self:
-        brain, moving = volumes.regrid(anatomy.brain, WORKING_MM), volumes.regrid(scan, WORKING_MM)
-        tissues = [volumes.regrid(share, 2 * WORKING_MM) for share in (anatomy.fluid, anatomy.grey, anatomy.white)]
+        head, moving = volumes.regrid(anatomy.head, FINE_MM), volumes.regrid(scan, FINE_MM)
+        fluid, grey, white, brain, rough = (
+            volumes.regrid(image, COARSE_MM)
+            for image in (anatomy.fluid, anatomy.grey, anatomy.white, anatomy.brain, moving)
+        )
         tried = []
-        for start in _starts(brain, moving):
-            to_scan = engine.align(brain, moving, start, "rigid")
-            tried.append(cls(anatomy, scan, to_scan, _agreement(moving, to_scan, tissues)))
+        for start in _starts(brain, rough):
+            # The brain alone finds the way; the whole head is exact, for it has the scalp that the scan has.
+            to_scan = engine.align(head, moving, engine.align(brain, rough, start, "rigid"), "unlike")
+            tried.append(cls(anatomy, scan, to_scan, _agreement(moving, to_scan, [fluid, grey, white])))
             if tried[-1].figures["registration"] >= GOOD_FIT:
                 break
         best = max(tried, key=lambda placement: placement.figures["registration"])

@@ -36,6 +36,16 @@ def _register(head: sitk.Image, mask: sitk.Image, engine: Engine) -> tuple[sitk.
     return linear, engine.warp(fixed, moving, linear)
 
 
+def _likeness(anatomy: Anatomy) -> float:
+    """The correlation with the template before any warp, which can bend another contrast into a likeness."""
+    head, inside = (
+        volumes.regrid(image, AFFINE_MM) for image in (anatomy.head, sitk.Cast(anatomy.mask, sitk.sitkFloat32))
+    )
+    expected = sitk.Resample(volumes.regrid(template.brain()[::2, ::2, ::2], AFFINE_MM), head, anatomy.linear)
+    deep = volumes.array(sitk.BinaryErode(inside > 0.99, [1] * 3)) > 0
+    return np.corrcoef(volumes.array(head)[deep], volumes.array(expected)[deep])[0, 1]
+
+
 def _quality(anatomy: Anatomy, guide: sitk.Image, field: sitk.Image) -> dict[str, float]:
     voxels, inside = volumes.array(anatomy.head), volumes.array(anatomy.mask) > 0
     grey, white = (voxels[volumes.array(share) > 0.5] for share in (anatomy.grey, anatomy.white))
@@ -43,6 +53,7 @@ def _quality(anatomy: Anatomy, guide: sitk.Image, field: sitk.Image) -> dict[str
     return {
         "mask_ml": inside.sum() * volumes.voxel_ml(anatomy.mask),
         "registration": np.corrcoef(voxels[inside], volumes.array(guide)[inside])[0, 1],
+        "likeness": _likeness(anatomy),
         "stretch": stretches.max() / stretches.min(),
         "contrast": (white.mean() - grey.mean()) / np.sqrt((white.var() + grey.var()) / 2),
         "folding": transforms.folding(field),

@@ -18,6 +18,7 @@ from cogcast.errors import ScanError
 
 RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 MAX_VOXELS = 2**29  # 512 x 512 x 512 in four frames
+SLIGHT_SHEAR = 0.01  # under a millimetre at the scalp: resampling would change more than it mends
 
 
 def load(path: Path) -> tuple[np.ndarray, nib.Nifti1Image]:
@@ -64,13 +65,16 @@ def _place(voxels: np.ndarray, affine: np.ndarray) -> sitk.Image:
     left, _, right = np.linalg.svd(axes)
     image = sitk.GetImageFromArray(voxels)
     image.SetSpacing(spacing.tolist())
-    image.SetOrigin(affine[:3, 3].tolist())
     image.SetDirection((left @ right).ravel().tolist())
-    if np.allclose(axes, left @ right, atol=1e-4):
+    middle = (np.array(image.GetSize()) - 1) / 2
+    centre = affine[:3, :3] @ middle + affine[:3, 3]
+    image.SetOrigin((centre - left @ right @ (spacing * middle)).tolist())
+    if np.allclose(axes, left @ right, atol=SLIGHT_SHEAR):
         return image
-    # A sheared header: move the voxels to where it says they are.
-    unshear = left @ right @ np.linalg.inv(axes)
-    return sitk.Resample(image, sitk.AffineTransform(unshear.ravel().tolist(), (0, 0, 0), image.GetOrigin()))
+    unshear = left @ right @ np.linalg.inv(axes)  # moves the voxels to where the header says they are
+    return sitk.Resample(
+        image, sitk.AffineTransform(unshear.ravel().tolist(), (0, 0, 0), centre.tolist()), sitk.sitkBSpline
+    )
 
 
 def to_nifti(image: sitk.Image) -> nib.Nifti1Image:

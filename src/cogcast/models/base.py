@@ -20,6 +20,10 @@ Setting = dict[str, float]
 State = dict[str, Any]  # nested dictionaries of arrays
 
 
+class NotApplicable(StudyError):
+    """The samples have nothing that this model reads."""
+
+
 def mean_auc(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The AUC of each class against the rest, averaged, for scores of shape (..., samples, classes)."""
     ranks = rankdata((scores - scores.mean(axis=-1, keepdims=True)).round(12), axis=-2)
@@ -42,10 +46,15 @@ class Model(ClassifierMixin, BaseEstimator):
 
     seed: int = 0
     inner_folds: int = 5
+    adjust_for: Sequence[str] = ("head_size",)
 
     uses_unlabelled: ClassVar[bool] = False
 
-    def _settings(self) -> list[Setting]:
+    def _reads(self, samples: Samples) -> Samples:
+        """The columns that the model needs."""
+        return samples
+
+    def _settings(self, samples: Samples) -> list[Setting]:
         """The settings to choose among. The first of equally good ones wins."""
         return [{}]
 
@@ -58,65 +67,83 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def _try(self, training: Samples, y: np.ndarray, held_out: Samples) -> Sequence[np.ndarray] | np.ndarray:
         """The scores of `held_out` under each setting. Override it where settings can share work."""
-        return [self._score(self._learn(training, y, setting), held_out) for setting in self._settings()]
+        return [self._score(self._learn(training, y, setting), held_out) for setting in self._settings(training)]
 
     def _standardise(self, training: Samples) -> tuple[adjustment.Adjustment, Samples]:
-        learned = adjustment.learn(training)
+        learned = adjustment.learn(training, self.adjust_for)
         return learned, adjustment.apply(learned, training)
 
     def _search(self, samples: Samples, y: np.ndarray) -> tuple[Setting, np.ndarray]:
         """The best setting, and its out-of-fold scores of the labelled rows."""
-        labelled = y >= 0
-        people = min(len(set(samples.people[y == k])) for k in range(len(self.classes_)))
-        if people < splits.MIN_TRAINING_PEOPLE or len(self.classes_) < 2:
+        labelled, classes = y >= 0, y.max(initial=0) + 1
+        people = min(len(set(samples.people[y == k])) for k in range(classes))
+        if people < splits.MIN_TRAINING_PEOPLE or classes < 2:
             raise StudyError(f"a fit needs two classes with {splits.MIN_TRAINING_PEOPLE} or more people each")
         folds = np.full(len(y), -1)
         rng = np.random.default_rng(self.seed)
         folds[labelled] = splits.deal(samples.people[labelled], y[labelled], min(self.inner_folds, people), rng)
-        scores = np.zeros((len(self._settings()), len(y), len(self.classes_)))
+        scores = np.zeros((len(self._settings(samples)), len(y), classes))
         merit = np.zeros(len(scores))
         for fold in range(folds.max() + 1):
             held = folds == fold
             rest = ~np.isin(samples.people, samples.people[held])
-            if len(set(y[rest & labelled])) < len(self.classes_):
+            if len(set(y[rest & labelled])) < classes:
                 continue
             learned, training = self._standardise(samples.rows(rest))
             scores[:, held] = self._try(training, y[rest], adjustment.apply(learned, samples.rows(held)))
             merit += mean_auc(scores[:, held], y[held])
         best = int(merit.round(9).argmax())
-        return self._settings()[best], scores[best, labelled]
+        return self._settings(samples)[best], scores[best, labelled]
 
     def _training(self, X: Any, y: Any) -> tuple[Samples, np.ndarray, np.ndarray]:
-        """The rows to learn from, their class numbers, and the classes."""
+        """The samples, their class numbers, and the classes."""
         numbers, classes = pd.factorize(np.asarray(y), sort=True)
         samples = Samples.of(X)
         if len(samples) != len(numbers):
             raise ValueError(f"X has {len(samples)} rows, but y has {len(numbers)}")
-        if not samples.values.shape[1]:
-            raise StudyError("there is nothing to predict from")
-        used = (numbers >= 0) | self.uses_unlabelled
-        return samples.rows(used), numbers[used], classes
+        return samples, numbers, classes
+
+    def _fit(self, samples: Samples, y: np.ndarray, **cached: Any) -> tuple[State, np.ndarray]:
+        """All that is learned, and the out-of-fold probabilities of the labelled rows."""
+        used = (y >= 0) | self.uses_unlabelled
+        samples, y = self._reads(samples).rows(used), y[used]
+        if np.isnan(samples.values).all():
+            raise NotApplicable("the task has none of the features that this model reads")
+        setting, scores = self._search(samples, y)
+        learned, standardised = self._standardise(samples)
+        state: State = {
+            "setting": setting,
+            "adjustment": learned,
+            "model": self._learn(standardised, y, setting, **cached),
+            "calibration": calibration.learn(scores, y[y >= 0]),
+        }
+        return state, calibration.apply(state["calibration"], scores)
+
+    def _probabilities(self, state: State, samples: Samples) -> np.ndarray:
+        scores = self._score(state["model"], adjustment.apply(state["adjustment"], self._reads(samples)))
+        return calibration.apply(state["calibration"], scores)
 
     def fit(self, X: Any, y: Any, **cached: Any) -> Self:
         """`cached` holds what `_learn` would otherwise compute from these same rows."""
         samples, numbers, self.classes_ = self._training(X, y)
         self.columns_ = samples.columns
-        self.setting_, scores = self._search(samples, numbers)
-        learned, standardised = self._standardise(samples)
-        labels = numbers[numbers >= 0]
-        self.state_: State = {
-            "adjustment": learned,
-            "model": self._learn(standardised, numbers, self.setting_, **cached),
-            "calibration": calibration.learn(scores, labels),
-            "prevalence": np.bincount(labels) / len(labels),
-        }
+        self.state_, _ = self._fit(samples, numbers, **cached)
+        self.state_["prevalence"] = np.bincount(numbers[numbers >= 0]) / (numbers >= 0).sum()
         return self
 
+    @property
+    def setting_(self) -> Setting:
+        """The setting that the inner folds chose."""
+        return {name: float(value) for name, value in sorted(self.state_.get("setting", {}).items())}
+
+    @property
+    def selected_(self) -> list[str] | None:
+        """The regions or features that were selected, by a model that selects."""
+        return None
+
     def predict_proba(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        samples = Samples.of(X).with_columns(self.columns_)
-        scores = self._score(self.state_["model"], adjustment.apply(self.state_["adjustment"], samples))
-        return calibration.apply(self.state_["calibration"], scores)
+        check_is_fitted(self, "state_")
+        return self._probabilities(self.state_, Samples.of(X).with_columns(self.columns_))
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         """The class whose probability most exceeds its share in training, which is best for balanced accuracy."""

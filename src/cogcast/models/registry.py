@@ -38,5 +38,5 @@ def load(folder: Path) -> Model:
         raise StudyError(f"{folder} was written by a newer cogcast. Upgrade to read it.")
     model = model_class(description["model"])(**description["options"])
     model.classes_, model.columns_ = np.array(description["classes"]), np.array(description["columns"])
-    model.setting_, model.state_ = description["setting"], arrays.load(folder / "state.safetensors")
+    model.state_ = arrays.load(folder / "state.safetensors")
     return model

@@ -12,6 +12,7 @@ from cogcast.report import figures
 from cogcast.sources.selection import general
 
 FEW_PEOPLE = 50  # in the smallest class
+TOP_REGIONS = 10
 METRICS = {
     "auc": "AUC",
     "pr_auc": "PR-AUC",
@@ -31,13 +32,15 @@ class TaskResults:
     predictors: dict[str, Any]
     predictions: pd.DataFrame
     metrics: pd.DataFrame
+    comparisons: pd.DataFrame
+    choices: pd.DataFrame
+    selections: pd.DataFrame
 
     @classmethod
     def load(cls, folder: Path, classes: list[str]) -> Self:
-        cohort, predictions, metrics = (
-            pd.read_parquet(folder / f"{name}.parquet") for name in ("cohort", "predictions", "metrics")
-        )
-        return cls(folder.name, classes, cohort, files.read_json(folder / "predictors.json"), predictions, metrics)
+        names = ("cohort", "predictions", "metrics", "comparisons", "choices", "selections")
+        tables = {name: pd.read_parquet(folder / f"{name}.parquet") for name in names}
+        return cls(folder.name, classes, predictors=files.read_json(folder / "predictors.json"), **tables)
 
 
 def _scan_counts(scans: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
@@ -45,6 +48,19 @@ def _scan_counts(scans: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
     outcome = scans["reason"].fillna(scans["scan_id"].map(kept_out["status"] + ": " + kept_out["reason"]))
     table = pd.DataFrame({"modality": scans["modality"].fillna("other"), "outcome": general(outcome.fillna("used"))})
     return table.value_counts().reset_index().sort_values(["modality", "count"], ascending=[True, False])
+
+
+def _gaps(pairs: pd.DataFrame, best: str) -> list[dict[str, Any]]:
+    """How far each other model lies behind the best."""
+    turned = pairs.assign(
+        model=pairs["against"],
+        against=pairs["model"],
+        difference=-pairs["difference"],
+        low=-pairs["high"],
+        high=-pairs["low"],
+    )
+    both = pd.concat([pairs, turned])
+    return both[both["model"] == best].sort_values("difference").to_dict("records")
 
 
 def _section(task: TaskResults, folder: Path) -> dict[str, Any]:
@@ -59,17 +75,28 @@ def _section(task: TaskResults, folder: Path) -> dict[str, Any]:
     for scheme, predictions in task.predictions.query("experiment == 'main'").groupby("scheme", sort=False):
         figure = f"{task.name}_{scheme}_roc.svg"
         (folder / figure).write_text(figures.roc(predictions, task.classes), encoding="utf-8")
-        metrics = task.metrics[(task.metrics["experiment"] == "main") & (task.metrics["scheme"] == scheme)]
+        metrics, pairs = (
+            table[(table["experiment"] == "main") & (table["scheme"] == scheme)]
+            for table in (task.metrics, task.comparisons)
+        )
         models = {
             model: rows.set_index("metric").to_dict("index") for model, rows in metrics.groupby("model", sort=False)
         }
-        schemes.append({"title": SCHEMES[scheme], "figure": figure, "models": models})
+        best = max(models, key=lambda model: models[model]["auc"]["value"])
+        schemes.append(
+            {"title": SCHEMES[scheme], "figure": figure, "models": models, "best": best, "gaps": _gaps(pairs, best)}
+        )
+    varied = task.metrics.query("experiment != 'main' and metric == 'auc'")
+    selected = task.selections.query("experiment == 'main' and scheme == 'cv'").groupby("model").head(TOP_REGIONS)
     return {
         "name": task.name,
         "counts": counts.to_dict("records"),
         "smallest": counts.query("source == 'main' and status == 'labelled'")["people"].min(),
         "predictors": task.predictors,
         "schemes": schemes,
+        "experiments": varied.assign(scheme=varied["scheme"].map(SCHEMES)).to_dict("records"),
+        "selected": {model: rows.to_dict("records") for model, rows in selected.groupby("model")},
+        "skipped": task.choices.dropna(subset="skipped").to_dict("records"),
     }
 
 

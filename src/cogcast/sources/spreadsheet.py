@@ -44,7 +44,7 @@ def _cell_text(cell: object) -> str:
 
 
 def _workbook_rows(file: File, keys: Collection[str]) -> Rows:
-    book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(file.read()), load_merged_cells=False)
+    book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(file.read()), load_merged_cells=False)  # type: ignore[call-arg]
     sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
     tables = [
         name for name, rows in sheets.items() if any(_is_header(map(str, row), keys) for row in rows[:MAX_TITLE_ROWS])

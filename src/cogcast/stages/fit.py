@@ -9,11 +9,12 @@ from cogcast.evaluation.folds import Dataset
 from cogcast.models import registry
 
 
-def run(name: str, model: str, options: dict[str, Any], hypergraphs: Path | None) -> None:
-    data = Dataset.load(paths.task(name))
-    estimator = registry.model_class(model)(**options)
-    predictions = fitting.predict(estimator, data, hypergraphs)
-    predictions.insert(0, "experiment", "main")
-    predictions.insert(0, "model", model)
-    registry.save(estimator.fit(data.X[data.own], data.y[data.own]), paths.task(name) / "models" / model)
+def run(name: str, model: str, by_site: bool, options: dict[str, Any], hypergraphs: Path | None) -> None:
+    data, estimator = Dataset.load(paths.task(name)), registry.model_class(model)(**options)
+    predictions = fitting.labelled(model, "main", estimator, data, cache=hypergraphs, by_site=by_site)
+    folder = paths.task(name) / "models" / model
+    if "label" in predictions:
+        registry.save(estimator.fit(data.X[data.own], data.y[data.own]), folder)
+    else:
+        folder.mkdir(parents=True, exist_ok=True)
     files.write_table(predictions, paths.fit(name, model))

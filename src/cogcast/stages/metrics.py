@@ -1,12 +1,26 @@
-"""Gather the predictions of one task's models, and measure them."""
+"""Gather the predictions of one task's models, measure them and compare them."""
+
+from pathlib import Path
 
 import pandas as pd
 
 from cogcast import files, paths
-from cogcast.evaluation import metrics
+from cogcast.errors import StudyError
+from cogcast.evaluation import choices, comparisons, metrics
 
 
-def run(name: str, classes: list[str], models: list[str], seed: int) -> None:
-    predictions = pd.concat([pd.read_parquet(paths.fit(name, model)) for model in models], ignore_index=True)
-    files.write_table(predictions, paths.task(name) / "predictions.parquet")
-    files.write_table(metrics.table(predictions, classes, seed), paths.task(name) / "metrics.parquet")
+def run(name: str, classes: list[str], fits: list[Path], seed: int) -> None:
+    gathered = pd.concat(map(pd.read_parquet, fits), ignore_index=True)
+    if "label" not in gathered:
+        raise StudyError(f"Task {name} has none of the features that the study's models read")
+    predictions = gathered.dropna(subset="label").drop(columns="choice").astype({"repeat": int, "fold": int})
+    chosen = choices.of_folds(gathered)
+    tables = {
+        "predictions": predictions,
+        "metrics": metrics.table(predictions, classes, seed),
+        "comparisons": comparisons.table(predictions, classes, seed),
+        "choices": chosen,
+        "selections": choices.selections(chosen),
+    }
+    for kind, table in tables.items():
+        files.write_table(table, paths.task(name) / f"{kind}.parquet")

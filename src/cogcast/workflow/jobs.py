@@ -99,31 +99,44 @@ class Jobs:
     def samples(self, wildcards: Any) -> str:
         return self._of_task("samples", wildcards.task, clinical=self.study.clinical, folds=self.study.evaluation.folds)
 
-    def hypergraphs(self, wildcards: Any) -> str:
-        return _describe("hypergraphs", name=wildcards.task, k=int(wildcards.k))
-
     def cached_hypergraphs(self, wildcards: Any) -> list[Path]:
         """The folder of hypergraphs that a model reads, if it has a `k`."""
         k = self.study.model_options[wildcards.model].get("k")
         return [paths.hypergraphs(wildcards.task, k)] if k else []
 
+    def hypergraphs(self, wildcards: Any) -> str:
+        adjust_for = self.study.evaluation.adjust_for
+        return _describe("hypergraphs", name=wildcards.task, k=int(wildcards.k), adjust_for=adjust_for)
+
+    def _of_model(self, stage: str, wildcards: Any, **arguments: Any) -> str:
+        model = wildcards.model
+        used = [model, *self.study.arguments(model).get("members", {})]
+        code = fingerprint.of(*(f"cogcast.models.{MODELS[name][0]}" for name in used))
+        by_site = self.study.evaluation.leave_site_out
+        return _describe(stage, code, name=wildcards.task, model=model, by_site=by_site, **arguments)
+
     def fit(self, wildcards: Any) -> str:
-        model, study = wildcards.model, self.study
-        return _describe(
-            "fit",
-            fingerprint.of(f"cogcast.models.{MODELS[model][0]}"),
-            name=wildcards.task,
-            model=model,
-            options=study.model_options[model] | study.evaluation.model_dump(include={"seed", "inner_folds"}),
-            hypergraphs=next(iter(self.cached_hypergraphs(wildcards)), None),
-        )
+        cache = next(iter(self.cached_hypergraphs(wildcards)), None)
+        return self._of_model("fit", wildcards, options=self.study.arguments(wildcards.model), hypergraphs=cache)
+
+    def experiment(self, wildcards: Any) -> str:
+        name = wildcards.experiment
+        variants = {
+            label: (variant.model_dump(exclude={"options"}), self.study.arguments(wildcards.model, variant))
+            for label, variant in self.study.experiments[name].variants(name).items()
+        }
+        return self._of_model("experiment", wildcards, experiment=name, variants=variants)
+
+    def fits(self, wildcards: Any) -> list[Path]:
+        study, task = self.study, wildcards.task
+        runs = [(model, "main") for model in study.model_options]
+        runs += [(model, name) for name in study.experiments for model in study.models_of(name)]
+        return [paths.fit(task, model, experiment) for model, experiment in runs]
 
     def metrics(self, wildcards: Any) -> str:
-        study, name = self.study, wildcards.task
-        models = list(study.model_options)
-        return _describe(
-            "metrics", name=name, classes=study.tasks[name].classes, models=models, seed=study.evaluation.seed
-        )
+        name, study = wildcards.task, self.study
+        classes, seed = study.tasks[name].classes, study.evaluation.seed
+        return _describe("metrics", name=name, classes=classes, fits=self.fits(wildcards), seed=seed)
 
     def report(self, wildcards: Any) -> str:
         study = self.study

@@ -11,8 +11,8 @@ import SimpleITK as sitk
 
 from cogcast.imaging.tissue import Tissues
 
-# A brain to the template; another contrast to the T1; one frame of a series to another; the same across contrasts.
-Purpose = Literal["affine", "rigid", "frames", "unlike frames"]
+# A brain to the template; another contrast to the T1, from afar; images that are nearly aligned, alike or not.
+Purpose = Literal["affine", "rigid", "like", "unlike"]
 
 
 class Engine(Protocol):

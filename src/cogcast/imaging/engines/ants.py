@@ -21,9 +21,9 @@ MASK_MM = 3
 # The transform, and the iterations at each halving of the voxel size.
 LINEAR = {
     "affine": ("Affine", [200, 100]),
-    "rigid": ("Rigid", [200, 100, 10]),
-    "frames": ("Rigid", [30]),
-    "unlike frames": ("Rigid", [30]),
+    "rigid": ("Rigid", [200, 100]),
+    "like": ("Rigid", [30]),
+    "unlike": ("Rigid", [30]),
 }
 
 

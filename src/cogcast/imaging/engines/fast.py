@@ -17,9 +17,9 @@ from cogcast.imaging.volumes import RAS_TO_LPS
 FINDING_SHAPE, OUTLINING_SHAPE = (128,) * 3, (192,) * 3
 LINEAR = {
     "affine": "-dof 12 -m NCC 2x2x2 -n 50x30",
-    "rigid": "-dof 6 -m NMI -n 50x30x10",
-    "frames": "-dof 6 -m SSD -n 15 -jitter 0",
-    "unlike frames": "-dof 6 -m NMI -n 20",
+    "rigid": "-dof 6 -m NMI -n 50x30",
+    "like": "-dof 6 -m SSD -n 15 -jitter 0",
+    "unlike": "-dof 6 -m NMI -n 15",
 }
 # Less smoothing than greedy's default, and more coarse steps, to follow the ventricles of an old brain.
 DEFORMABLE = "-m NCC 2x2x2 -n 100x50x8 -s 1.5vox 0.4vox -wp 0"

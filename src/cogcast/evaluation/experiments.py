@@ -1,0 +1,41 @@
+"""A task's data as one variant of an experiment sees it in one fold."""
+
+import numpy as np
+import pandas as pd
+
+from cogcast.cohort.splits import MIN_TRAINING_PEOPLE
+from cogcast.config.experiments import Variant
+from cogcast.evaluation.folds import Dataset, Fold
+from cogcast.features.samples import COVARIATE
+
+
+def _columns(X: pd.DataFrame, variant: Variant) -> pd.DataFrame:
+    modality, visit = X.columns.get_level_values(0).str.split(":").str[0], X.columns.get_level_values(1).astype(float)
+    kept = modality.isin(variant.modalities or modality) & visit.isin(variant.visits or visit)
+    return X.loc[:, kept | (modality == COVARIATE)]
+
+
+def _shuffled(data: Dataset, fold: Fold, rng: np.random.Generator) -> pd.Series:
+    """Labels shuffled within the repeat's folds, which so stay stratified. All its folds see the same shuffle."""
+    folds = data.splits[data.splits["repeat"] == fold.repeat].set_index("participant_id")["fold"]
+    labels = data.cohort["label"].dropna()
+    within = labels.groupby(data.cohort["participant_id"].map(folds).fillna(-1))
+    return within.transform(lambda group: rng.permutation(group.to_numpy())).reindex(data.cohort.index)
+
+
+def _thinned(cohort: pd.DataFrame, fold: Fold, share: float, rng: np.random.Generator) -> pd.Series:
+    """Labels for a share of each class's training people. A smaller share keeps a subset of a greater one's."""
+    people = cohort[fold.training].dropna(subset="label").groupby("participant_id")["label"].last()
+    order = pd.Series(rng.random(len(people)), people.index).groupby(people)
+    hidden = people.index[order.rank() > np.maximum((share * order.transform("size")).round(), MIN_TRAINING_PEOPLE)]
+    return cohort["label"].mask(cohort["participant_id"].isin(hidden))
+
+
+def vary(data: Dataset, fold: Fold, variant: Variant, seed: int) -> Dataset:
+    cohort = data.cohort
+    if variant.shuffle_labels:
+        cohort = cohort.assign(label=_shuffled(data, fold, np.random.default_rng([seed, 1, fold.repeat])))
+    if variant.label_share < 1:
+        rng = np.random.default_rng([seed, 2, fold.repeat, fold.fold])
+        cohort = cohort.assign(label=_thinned(cohort, fold, variant.label_share, rng))
+    return Dataset(_columns(data.X, variant), cohort, data.splits)

@@ -1,0 +1,159 @@
+"""CHL, MHL and CSL as estimators."""
+
+from dataclasses import dataclass, replace
+from itertools import groupby, product
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from cogcast.config.base import Grid, Share
+from cogcast.features.samples import Samples
+from cogcast.models.base import Model, Setting, State
+from cogcast.models.chl import solver
+from cogcast.models.chl.graphs import SimpleGraph, Space, StarHypergraph
+
+
+def _points(samples: Samples) -> list[list[np.ndarray]]:
+    """Each modality's feature spaces: its connectivity, if it has any, apart from its regional values."""
+    blocks = [samples.modality(name) for name in samples.modalities]
+    return [
+        [
+            np.hstack(list(block.only(columns).by_visit()))
+            for columns in (~block.is_pair, block.is_pair)
+            if columns.any()
+        ]
+        for block in blocks
+    ]
+
+
+class _Spaces:
+    """The training people's feature spaces, without those that fewer than two people have."""
+
+    def __init__(self, training: Samples) -> None:
+        points = _points(training)
+        self._kept = [
+            [n for n, rows in enumerate(spaces) if (~np.isnan(rows).all(axis=1)).sum() > 1] for spaces in points
+        ]
+        self.modalities = [[Space(rows) for rows in spaces] for spaces in self._keep(points)]
+
+    def _keep(self, points: list[list[np.ndarray]]) -> list[list[np.ndarray]]:
+        return [[spaces[n] for n in kept] for spaces, kept in zip(points, self._kept, strict=True) if kept]
+
+    def distances_from(self, new: Samples) -> list[list[np.ndarray]]:
+        pairs = zip(self.modalities, self._keep(_points(new)), strict=True)
+        return [[space.distances_from(rows) for space, rows in zip(*pair, strict=True)] for pair in pairs]
+
+
+def _scores(relevance: np.ndarray, rho: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """Fuse the cores' relevance, correct it for each class's label mass, and normalise it for each person."""
+    fused = np.einsum("nsmc,sm->snc", relevance.reshape(len(relevance), *rho.shape, -1), rho).clip(0) / mass + 1e-200
+    return np.log((fused / fused.sum(axis=-1, keepdims=True)).clip(1e-4))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MHL(Model):
+    """Multi-hypergraph learning: CHL with no core, so that all modalities weigh the same."""
+
+    spreads: Grid[PositiveFloat] = (0.1, 0.2, 0.4)
+    """Values to choose among for the 0.1 of Eq. 1: how slowly a neighbour's weight falls with distance."""
+    fidelities: Grid[PositiveFloat] = (0.1, 1.0, 10.0)
+    """Values of lambda to choose among: how closely relevance keeps to the labels."""
+    reach: PositiveFloat = 1.0
+    """Phi: a hyperedge's radius, in mean distances."""
+    rigidity: PositiveFloat = 0.25
+    """Mu: the penalty that keeps hyperedge weights even."""
+    rounds: Annotated[int, Field(ge=0)] = 2
+    """How often hyperedge weights and relevance are updated in turn."""
+    transductive: bool = False
+    """Put all people to be scored into the hypergraph, as the paper does. Their scores then depend on each other."""
+
+    uses_unlabelled: ClassVar[bool] = True
+    graph: ClassVar[type[StarHypergraph]] = StarHypergraph
+
+    def _settings(self, samples: Samples) -> list[Setting]:
+        return [{"spread": spread, "fidelity": fidelity} for spread, fidelity in product(self.spreads, self.fidelities)]
+
+    def _alphas(self, setting: Setting, modalities: int) -> np.ndarray:
+        """The weight of each hypergraph (row) for each core."""
+        return np.full((modalities, 1), 1 / modalities)
+
+    def _rho(self, roughness: np.ndarray) -> np.ndarray:
+        return np.ones_like(roughness)
+
+    def _problems(self, spaces: _Spaces, settings: list[Setting]) -> solver.Problems:
+        graphs = [self.graph(own, self.reach, float(settings[0]["spread"])) for own in spaces.modalities]
+        alphas = [self._alphas(setting, len(graphs)) for setting in settings]
+        fidelities = np.repeat([float(setting["fidelity"]) for setting in settings], alphas[0].shape[1])
+        return solver.Problems(graphs, np.hstack(alphas), fidelities)
+
+    def _solve(self, problems: solver.Problems, y: np.ndarray, settings: int) -> State:
+        labels = (y[:, None] == np.arange(y.max() + 1)).astype(float)
+        relevance, weights = problems.learn(labels, self.rigidity, self.rounds)
+        roughness = (relevance * problems.laplacian(relevance, weights)).sum(axis=(0, 2))
+        return {
+            "relevance": relevance,
+            "weights": {str(at): own for at, own in enumerate(weights)},
+            "rho": self._rho(roughness.reshape(settings, -1)),
+            "mass": labels.sum(axis=0),
+        }
+
+    def _attached(self, problems: solver.Problems, solved: State, apart: list[list[np.ndarray]]) -> np.ndarray:
+        weights = [solved["weights"][str(at)] for at in range(len(problems.graphs))]
+        return _scores(problems.attach(apart, solved["relevance"], weights), solved["rho"], solved["mass"])
+
+    def _run(self, training: Samples, y: np.ndarray, new: Samples, settings: list[Setting]) -> np.ndarray:
+        if self.transductive:
+            training, y = replace(training, values=np.vstack([training.values, new.values])), np.r_[y, [-1] * len(new)]
+        spaces, scores = _Spaces(training), []
+        apart = spaces.distances_from(new)
+        for _, alike in groupby(settings, lambda setting: setting["spread"]):
+            problems = self._problems(spaces, batch := list(alike))
+            solved = self._solve(problems, y, len(batch))
+            if self.transductive:
+                scores.append(_scores(solved["relevance"][-len(new) :], solved["rho"], solved["mass"]))
+            else:
+                scores.append(self._attached(problems, solved, apart))
+        return np.concatenate(scores)
+
+    def _try(self, training: Samples, y: np.ndarray, held_out: Samples) -> np.ndarray:
+        return self._run(training, y, held_out, self._settings(training))
+
+    def _learn(self, samples: Samples, y: np.ndarray, setting: Setting) -> State:
+        solved = {} if self.transductive else self._solve(self._problems(_Spaces(samples), [setting]), y, 1)
+        return {"training": samples.values, "y": y, "setting": setting, **solved}
+
+    def _score(self, state: State, samples: Samples) -> np.ndarray:
+        training = replace(samples, values=state["training"])
+        if self.transductive:
+            return self._run(training, state["y"], samples, [state["setting"]])[0]
+        spaces = _Spaces(training)
+        return self._attached(self._problems(spaces, [state["setting"]]), state, spaces.distances_from(samples))[0]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CHL(MHL):
+    """Centralized hypergraph learning: each modality in turn is the core, and the results are fused."""
+
+    centralities: Grid[Share] = (0.3, 0.7)
+    """Values to choose among for how far the core's weight lies from an equal share (0) toward all of it (1)."""
+    evenness: PositiveFloat = 1.0
+    """Eta, over the mean roughness: the greater, the more equal the cores' weights in the fusion."""
+
+    def _settings(self, samples: Samples) -> list[Setting]:
+        return [
+            setting | {"centrality": value} for setting, value in product(super()._settings(samples), self.centralities)
+        ]
+
+    def _alphas(self, setting: Setting, modalities: int) -> np.ndarray:
+        return (1 - setting["centrality"]) / modalities + setting["centrality"] * np.eye(modalities)
+
+    def _rho(self, roughness: np.ndarray) -> np.ndarray:
+        return solver.fusion_weights(roughness, self.evenness)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CSL(CHL):
+    """Centralized simple graph learning: CHL on plain graphs."""
+
+    graph: ClassVar[type[StarHypergraph]] = SimpleGraph

@@ -1,0 +1,66 @@
+"""A stacked ensemble."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from cogcast.features.samples import Samples
+from cogcast.models import calibration, registry
+from cogcast.models.base import Model, NotApplicable, State
+
+SHRINKAGE = 2.0  # of the weights toward equal ones
+
+
+def _weights(logs: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Non-negative weights of the members' log probabilities (member, row, class) with the least log loss."""
+    equal, truth = np.full(len(logs), 1 / len(logs)), np.eye(logs.shape[2])[y]
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        log_p = log_softmax(np.tensordot(weights, logs, 1), axis=1)
+        gradient = (logs * (np.exp(log_p) - truth)).sum(axis=(1, 2)) + 2 * SHRINKAGE * (weights - equal)
+        return -(truth * log_p).sum() + SHRINKAGE * ((weights - equal) ** 2).sum(), gradient
+
+    return minimize(loss, equal, jac=True, method="L-BFGS-B", bounds=[(1e-6, None)] * len(logs)).x
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Stack(Model):
+    """The study's other models, weighted by their out-of-fold predictions within the training fold."""
+
+    members: Mapping[str, Mapping[str, Any]] | None = None  # each model's name and options
+
+    def _members(self) -> dict[str, Model]:
+        shared: dict[str, Any] = {"seed": self.seed, "inner_folds": self.inner_folds, "adjust_for": self.adjust_for}
+        members = self.members or {"logistic": {}, "gradient_boosting": {}}
+        return {name: registry.model_class(name)(**shared | dict(members[name])) for name in sorted(members)}
+
+    @property
+    def transductive(self) -> bool:
+        return any(getattr(member, "transductive", False) for member in self._members().values())
+
+    def _fit(self, samples: Samples, y: np.ndarray, **cached: Any) -> tuple[State, np.ndarray]:
+        states, probabilities = {}, {}
+        for name, member in self._members().items():
+            with suppress(NotApplicable):
+                states[name], probabilities[name] = member._fit(samples, y)
+        if not states:
+            raise NotApplicable("none of its members applies to the task")
+        logs = np.log(np.stack(list(probabilities.values())).clip(1e-12))
+        weights = _weights(logs, y[y >= 0])
+        scores = np.tensordot(weights, logs, 1)
+        scaling = calibration.learn(scores, y[y >= 0])
+        state = {"members": states, "setting": dict(zip(states, weights, strict=True)), "calibration": scaling}
+        return state, calibration.apply(scaling, scores)
+
+    def _probabilities(self, state: State, samples: Samples) -> np.ndarray:
+        scores = [
+            state["setting"][name] * np.log(member._probabilities(state["members"][name], samples).clip(1e-12))
+            for name, member in self._members().items()
+            if name in state["members"]
+        ]
+        return calibration.apply(state["calibration"], np.sum(scores, axis=0))
