@@ -6,6 +6,7 @@ limits:
     mask_ml: [900, 2300]
     registration: [0.6, null]
     likeness: [0.2, null]
+    grey_to_white: [null, 0.95]
     stretch: [null, 1.4]
     contrast: [2.2, null]
     folding: [null, 0.002]

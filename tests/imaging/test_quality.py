@@ -15,6 +15,7 @@ GOOD = {
     "mask_ml": 1500,
     "registration": 0.8,
     "likeness": 0.6,
+    "grey_to_white": 0.8,
     "stretch": 1.1,
     "contrast": 4,
     "folding": 0,

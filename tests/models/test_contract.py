@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
-from studies import synthetic
+from studies import dataset, synthetic
 
 from cogcast.cohort import splits
 from cogcast.config import models
-from cogcast.demo import disease
+from cogcast.demo import direct, disease
 from cogcast.errors import StudyError
 from cogcast.evaluation import fitting, hypergraphs
 from cogcast.evaluation.folds import Dataset
@@ -78,13 +78,10 @@ def test_scores_are_the_same_alone_in_a_batch_and_after_loading(model, data, tmp
 
 
 def test_it_learns_three_classes(model, tmp_path):
-    people = disease.invent(200, 1, shares=(0.33, 0.34, 0.33))
-    task = (
-        {"kind": "outcome", "horizon_months": 12}
-        if type(model).__name__ == "Cognition"
-        else {"kind": "diagnosis", "classes": ["CN", "MCI", "AD"]}
-    )
-    data = synthetic(tmp_path, people, task, folds=2, **STUDY)
+    direct.write_tables(disease.invent(200, 1, shares=(0.33, 0.34, 0.33)), tmp_path)
+    source = {"visits": {"columns": {"moca": "mmse"}}}  # a score that does not define the diagnosis
+    task = {"kind": "diagnosis", "classes": ["CN", "MCI", "AD"]}
+    data = dataset(tmp_path, task, folds=2, source=source, **STUDY | {"clinical": ["age", "moca"]})
     found = fitting.predict(model, data)
     assert len(found) == data.cohort["label"].count()
     weak = type(model).__name__ == "Demographics"  # only age differs, and little

@@ -36,14 +36,16 @@ def _register(head: sitk.Image, mask: sitk.Image, engine: Engine) -> tuple[sitk.
     return linear, engine.warp(fixed, moving, linear)
 
 
-def _likeness(anatomy: Anatomy) -> float:
-    """The correlation with the template before any warp, which can bend another contrast into a likeness."""
+def _likeness(anatomy: Anatomy) -> dict[str, float]:
+    """Is the contrast a T1's? It is judged before the warp, which can bend another contrast into a likeness."""
     head, inside = (
         volumes.regrid(image, AFFINE_MM) for image in (anatomy.head, sitk.Cast(anatomy.mask, sitk.sitkFloat32))
     )
-    expected = sitk.Resample(volumes.regrid(template.brain()[::2, ::2, ::2], AFFINE_MM), head, anatomy.linear)
+    placed = sitk.Resample(volumes.regrid(template.brain()[::2, ::2, ::2], AFFINE_MM), head, anatomy.linear)
     deep = volumes.array(sitk.BinaryErode(inside > 0.99, [1] * 3)) > 0
-    return np.corrcoef(volumes.array(head)[deep], volumes.array(expected)[deep])[0, 1]
+    found, expected = volumes.array(head)[deep], volumes.array(placed)[deep]
+    grey, white = (np.median(found[np.abs(expected - level) < 6]) for level in (template.GREY, template.WHITE))
+    return {"likeness": np.corrcoef(found, expected)[0, 1], "grey_to_white": grey / white}
 
 
 def _quality(anatomy: Anatomy, guide: sitk.Image, field: sitk.Image) -> dict[str, float]:
@@ -53,7 +55,7 @@ def _quality(anatomy: Anatomy, guide: sitk.Image, field: sitk.Image) -> dict[str
     return {
         "mask_ml": inside.sum() * volumes.voxel_ml(anatomy.mask),
         "registration": np.corrcoef(voxels[inside], volumes.array(guide)[inside])[0, 1],
-        "likeness": _likeness(anatomy),
+        **_likeness(anatomy),
         "stretch": stretches.max() / stretches.min(),
         "contrast": (white.mean() - grey.mean()) / np.sqrt((white.var() + grey.var()) / 2),
         "folding": transforms.folding(field),

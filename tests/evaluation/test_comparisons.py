@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+from cogcast.evaluation import comparisons
+
+
+def predictions(strengths, seed=0, people=150):
+    rng, y = np.random.default_rng(seed), np.arange(people) % 2
+    folds, parts = [rng.permutation(people) % 5 for _ in range(2)], []
+    for model, strength in strengths.items():
+        own = strength * y + rng.normal(size=people)
+        for repeat, fold in enumerate(folds):
+            p = expit(own + rng.normal(0, 0.2, people))
+            rows = {
+                "participant_id": np.arange(people).astype(str),
+                "label": np.array(["a", "b"])[y],
+                "p_a": 1 - p,
+                "p_b": p,
+            }
+            parts.append(
+                pd.DataFrame(rows).assign(model=model, experiment="main", scheme="cv", repeat=repeat, fold=fold)
+            )
+    return pd.concat(parts)
+
+
+def test_a_better_model_is_found_and_the_papers_tests_are_scipys():
+    rows = predictions({"good": 2.5, "weak": 0.5, "alike": 0.5})
+    found = comparisons.table(rows, ["a", "b"]).set_index(["model", "against"])
+    assert (found["p_holm"] < 0.05).tolist() == (found["low"] > 0).tolist() == [True, True, False]
+    aucs = (
+        rows.groupby(["repeat", "fold", "model"])
+        .apply(lambda fold: roc_auc_score(fold["label"], fold["p_b"]))
+        .unstack()
+    )
+    assert found.loc[("good", "weak"), "p_wilcoxon"] == pytest.approx(stats.wilcoxon(aucs["good"], aucs["weak"]).pvalue)
+    assert found["p_friedman"].iloc[0] == pytest.approx(stats.friedmanchisquare(*aucs.T.to_numpy()).pvalue)
+
+
+def test_equal_models_are_rarely_told_apart():
+    p = [comparisons.table(predictions({"x": 1, "y": 1}, seed, 60), ["a", "b"])["p"].item() for seed in range(60)]
+    assert np.mean(np.less(p, 0.05)) <= 0.07
+
+
+def test_only_shared_repeats_are_compared():
+    rows = predictions({"x": 1, "y": 2})
+    short, both = rows[(rows["repeat"] == 0) | (rows["model"] == "x")], rows[rows["repeat"] == 0]
+    pd.testing.assert_frame_equal(comparisons.table(short, ["a", "b"]), comparisons.table(both, ["a", "b"]))
+
+
+def test_holm():
+    np.testing.assert_allclose(comparisons.holm(np.array([0.04, 0.01, 0.03, 0.6])), [0.09, 0.04, 0.09, 0.6])
