@@ -44,7 +44,7 @@ class Samples:
         kept = [at for at, name in enumerate(names) if name[0] != COVARIATE]
         by_person = "participant_id" in table.index.names
         return cls(
-            table.iloc[:, kept].to_numpy(float),
+            np.ascontiguousarray(table.iloc[:, kept].to_numpy(float)),
             np.array([names[at] for at in kept], str).reshape(-1, 3),
             pd.factorize(table.index.get_level_values("participant_id"))[0] if by_person else np.arange(len(table)),
             pd.Series(covariates.get("site"), table.index, "str").fillna("").to_numpy(str),
@@ -64,8 +64,10 @@ class Samples:
         )
 
     def only(self, which: np.ndarray) -> Self:
-        """Some of the columns."""
-        return replace(self, values=self.values[:, which], columns=self.columns[which])
+        """The columns of a mask."""
+        if which.all():
+            return self
+        return replace(self, values=self.values.compress(which, axis=1), columns=self.columns[which])
 
     def with_columns(self, columns: np.ndarray) -> Self:
         """These columns, in this order. A whole modality or visit may be absent, and is then missing."""
@@ -98,6 +100,8 @@ class Samples:
     def by_visit(self) -> np.ndarray:
         """One modality's values by (visit, row, feature). A missed visit takes the person's nearest other one."""
         months = np.array(list(dict.fromkeys(self.columns[:, 1].tolist())))
+        if len(months) == 1:
+            return self.values[None]
         stacked = np.stack([self.values[:, self.columns[:, 1] == visit] for visit in months])
         filled = stacked.copy()
         for at, visit in enumerate(months.astype(float)):

@@ -13,7 +13,7 @@ MAX_SHARE = 0.25  # of the people that one hyperedge may hold
 
 def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Euclidean distances, rounded so that ties are ties whichever rows are computed together."""
-    squares = (a**2).sum(axis=1)[:, None] + (b**2).sum(axis=1) - 2 * a @ b.T
+    squares = np.vecdot(a, a)[:, None] + np.vecdot(b, b) - 2 * (a @ b.T)
     return np.sqrt(squares.round(8).clip(0))
 
 

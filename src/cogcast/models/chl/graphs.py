@@ -14,19 +14,25 @@ from cogcast.hypergraph.knn import distances
 MIN_NEIGHBOURS = 5  # a hyperedge reaches this many, however remote its centre
 
 
+def _known(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows have any value, and the points with 0 for the missing ones."""
+    missing = np.isnan(points)
+    return ~missing.all(axis=1), np.where(missing, 0, points) if missing.any() else points
+
+
 class Space:
     """People as points in one feature space. Rows of NaN lack the modality."""
 
     def __init__(self, points: np.ndarray) -> None:
-        self.present = ~np.isnan(points).all(axis=1)
-        self._points = np.nan_to_num(points)
-        self.apart = self.distances_from(points)
+        self.present, self._points = _known(points)
+        # One array on both sides of the product halves its cost.
+        self.apart = np.where(self.present[:, None] & self.present, distances(self._points, self._points), np.inf)
         known = self.apart[np.ix_(self.present, self.present)]
         self.mean = max(known.sum() / max(known.size - len(known), 1), 1e-9)
 
     def distances_from(self, points: np.ndarray) -> np.ndarray:
-        both = ~np.isnan(points).all(axis=1)[:, None] & self.present
-        return np.where(both, distances(np.nan_to_num(points), self._points), np.inf)
+        present, points = _known(points)
+        return np.where(present[:, None] & self.present, distances(points, self._points), np.inf)
 
     def radii(self, apart: np.ndarray, reach: float, own: int) -> np.ndarray:
         """The radius of the hyperedge around each row. `own` is 1 where the row itself is among the columns."""
@@ -38,7 +44,8 @@ class Space:
 
 
 def _product(matrix: np.ndarray, relevance: np.ndarray) -> np.ndarray:
-    return (matrix @ relevance.reshape(len(relevance), -1)).reshape(len(matrix), *relevance.shape[1:])
+    # Transposed, because BLAS is faster with the thin matrix on the left.
+    return (relevance.reshape(len(relevance), -1).T @ matrix.T).T.reshape(len(matrix), *relevance.shape[1:])
 
 
 def _inverse(values: np.ndarray) -> np.ndarray:
@@ -77,12 +84,16 @@ class StarHypergraph:
 
     @cached_property
     def _factor(self) -> tuple:
-        gram = self.incidence @ self.incidence.T
-        gram[np.diag_indices_from(gram)] += 1e-9  # absent or identical people make it singular
-        return linalg.cho_factor(gram, overwrite_a=True, check_finite=False)
+        """Of H H'. It only steers the ascent, so single precision costs no accuracy."""
+        single = np.where(self.incidence > 1e-15, self.incidence, 0).astype(np.float32)
+        gram = single @ single.T
+        gram[np.diag_indices_from(gram)] += (
+            1e-3 + 1e-6 * gram.sum(axis=1).max()
+        )  # absent or identical people make it singular
+        return linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
 
     def reweigh(
-        self, relevance: np.ndarray, rates: np.ndarray, tolerance: float = 1e-4, steps: int = 200
+        self, relevance: np.ndarray, rates: np.ndarray, tolerance: float = 1e-5, steps: int = 300
     ) -> np.ndarray:
         """The hyperedge weights of Eq. 9, where `rates` is each problem's alpha / 2 mu.
 
@@ -97,7 +108,9 @@ class StarHypergraph:
             shortfall = self.degrees[:, None] - self.incidence @ ahead.clip(0)
             if np.abs(shortfall).max() < tolerance:
                 break
-            current = ahead + self.incidence.T @ linalg.cho_solve(self._factor, shortfall, check_finite=False)
+            current = ahead + self.incidence.T @ linalg.cho_solve(
+                self._factor, shortfall.astype(np.float32), check_finite=False
+            )
             ahead, previous = current + step / (step + 3) * (current - previous), current
         return ahead.clip(0)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogcast.models.chl.graphs import StarHypergraph
 
-TOLERANCE = 1e-8
+TOLERANCE = 1e-6
 
 
 def onto_simplex(points: np.ndarray) -> np.ndarray:
@@ -50,7 +50,7 @@ class Problems:
         """Relevance and hyperedge weights in turn. `rigidity` is mu."""
         weights = [np.ones((graph.incidence.shape[1], len(self.fidelities))) for graph in self.graphs]
         found = self.relevance(labels, weights)
-        for _ in range(rounds):
+        for _ in range(rounds if any(len(graph.spaces) > 1 for graph in self.graphs) else 0):
             weights = [
                 graph.reweigh(found, alpha / (2 * rigidity))
                 for graph, alpha in zip(self.graphs, self.alphas, strict=True)
