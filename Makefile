@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST_OPTIONS ?= --numprocesses 2 --dist loadfile
 INSTALLED := .venv/installed
 
 .PHONY: demo test lint lock reference

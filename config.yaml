@@ -8,7 +8,7 @@ source:
 #   kind: adni        # or aibl, bids, tables
 #   path: data/adni   # the zips from IDA, unpacked or not, and the tables DXSUM and PTDEMOG
 
-# What predicts.
+# What predicts. Also: t2star, fdg, tau, fmri, dwi, asl.
 modalities: [t1, amyloid, clinical]
 
 # The clinical predictors. Without this key, each kind of task gets a short list that is safe for it.
@@ -24,6 +24,14 @@ tasks:
 models:
   logistic: {}
   hgnn_plus: {}
+  chl: {}
+  thm2tfs: {}
+  # also: demographics, cognition, hippocampus, svm, gradient_boosting, stack, mhl, csl, m3t, m2tfs, hm2tfs
 
 # For a real study, use the defaults: 5 folds and 5 repeats.
 evaluation: {folds: 3, repeats: 2, seed: 0}
+
+# Variations of the study, on the same splits.
+# experiments:
+#   control: {shuffle_labels: true}
+#   alone: {sweep: {modalities: [[t1], [amyloid], [clinical]]}}

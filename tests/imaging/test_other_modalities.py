@@ -1,5 +1,6 @@
 """Each modality on a synthetic person, against what was planted."""
 
+import networkx
 import numpy as np
 import pandas as pd
 import pytest
@@ -136,7 +137,6 @@ def test_slice_timing_and_cleaning():
 
 
 def test_clustering_matches_networkx():
-    networkx = pytest.importorskip("networkx")
     weights = np.corrcoef(np.random.default_rng(0).normal(size=(12, 9)))
     expected = networkx.clustering(networkx.from_numpy_array((weights - np.eye(12)).round(12).clip(0)), weight="weight")
     np.testing.assert_allclose(networks.clustering(weights), list(expected.values()), atol=1e-9)

@@ -184,3 +184,11 @@ def test_aibl(tmp_path):
     expected = {"participant_id": "AIBL_12", "months": [0.0, 18.0], "diagnosis": ["MCI", "AD"], "sex": "M", "site": "1"}
     pd.testing.assert_frame_equal(found.visits[list(expected)], pd.DataFrame(expected))
     assert found.selected[["scan_id", "participant_id", "months"]].to_numpy().tolist() == [["I88", "AIBL_12", 0]]
+
+
+def test_empty_tables_and_grouped_rids(tmp_path):
+    empty = {"MMSE.csv": "RID,VISDATE,MMSCORE", "PTDEMOG.csv": "RID,PTGENDER,PTDOB", "APOERES.csv": "RID,GENOTYPE"}
+    found = manifest(tmp_path, empty | {"DXSUM.csv": "RID;EXAMDATE;DIAGNOSIS\n9.001;15.01.2010;2"})
+    assert found.visits["participant_id"].tolist() == ["RID9001"]
+    with pytest.raises(StudyError, match=r"DXSUM\.csv: no row has both"):
+        manifest(tmp_path, {"DXSUM.csv": "RID,EXAMDATE,DIAGNOSIS"})

@@ -72,6 +72,8 @@ def test_a_file_as_people_save_it(tmp_path, way):
         (dated("13/01/2020", "01/22/2021", "04/03/2020"), r"column date.*mixes"),
         (dated("2020-01-02", "May 2021", "2020-03-04"), r"line 3, column date: 'May 2021' is not a date"),
         ('participant_id,age\na,"1,234"', r"line 2, column age: '1,234' could hold a decimal mark or"),
+        ("participant_id;age\na;1.234", r"line 2, column age: '1.234' could hold a decimal mark or"),
+        ("participant_id,age", "has no rows"),
         (CLEAN.replace("70.5", "seventy"), r"line 2, column age: 'seventy' is not a number"),
         (CLEAN.replace("AD", "ill"), r"line 3, column diagnosis: 'ill' is not one of"),
         (CLEAN.replace("70.5", "70,5"), r"line 2: 6 values for 5 columns"),

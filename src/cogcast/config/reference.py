@@ -17,7 +17,9 @@ another file instead, and `--config KEY=VALUE` replaces a whole top-level key. E
 """
 
 
-def _type(field: dict[str, Any]) -> str:
+def _type(field: Any) -> str:
+    if field in (True, {}):
+        return "any value"
     if "$ref" in field:
         name = field["$ref"].rpartition("/")[2]
         return f"[{name}](#{name.lower()})"
@@ -29,8 +31,8 @@ def _type(field: dict[str, Any]) -> str:
         return f"[{', '.join(map(_type, field['prefixItems']))}]"
     if "items" in field:
         return f"list of {_type(field['items'])}"
-    if "additionalProperties" in field:
-        return f"names to {_type(field['additionalProperties'])}"
+    if field["type"] == "object":
+        return f"names to {_type(field.get('additionalProperties', {}))}"
     return {"string": "text", "boolean": "`true` or `false`"}.get(field["type"], field["type"])
 
 
@@ -38,7 +40,7 @@ def _section(name: str, section: dict[str, Any]) -> str:
     lines = [f"\n## {name}\n", f"{section['description']}\n" if "description" in section else ""]
     if section["properties"]:
         lines += ["| Key | Value | Default | Meaning |", "|---|---|---|---|"]
-    for key, field in section["properties"].items():
+    for key, field in sorted(section["properties"].items(), key=lambda item: item[0] != "kind"):
         default = field.get("default")
         shown = "" if default in (None, [], {}) or ("$ref" in field and name != "Study") else f"`{json.dumps(default)}`"
         shown = (
@@ -50,6 +52,8 @@ def _section(name: str, section: dict[str, Any]) -> str:
 
 def contents() -> dict[Path, str]:
     schema = Study.model_json_schema()
+    for name, field in Study.model_fields.items():  # pydantic omits those that repeat their section's
+        schema["properties"][name]["description"] = field.description
     page = INTRODUCTION + _section("Study", schema) + "".join(_section(*item) for item in schema["$defs"].items())
     return {SCHEMA: json.dumps(schema, indent=1) + "\n", PAGE: page}
 

@@ -89,7 +89,7 @@ class Samples:
 
     def matching(self, pattern: str, modality: str | None = None) -> Self:
         """The features whose names start with a pattern, in any letter case."""
-        found = np.array([bool(re.match(pattern, name, re.IGNORECASE)) for name in self.columns[:, 2]])
+        found = np.array([bool(re.match(pattern, name, re.IGNORECASE)) for name in self.columns[:, 2]], bool)
         return self.only(found & (self.columns[:, 0] == modality) if modality else found)
 
     @property

@@ -47,6 +47,7 @@ class Sheet:
     labels: dict[str, str]
     """Each column's name as the user spelled it."""
     date_order: str | None = None
+    separator: str = ","
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -82,7 +83,11 @@ class Sheet:
         decimal_comma = comma & ~point
         if (either := point & comma & text.str.contains("[.,]")).any():  # like 1,234
             marks = {mark for mark, only in ((".", point & ~comma), (",", decimal_comma)) if only.any()}
-            marks = marks or self._decimal_marks or (set() if text.str.contains(",").any() else {"."})
+            marks = (
+                marks
+                or self._decimal_marks
+                or ({"."} if self.separator != ";" and not text.str.contains(",").any() else set())
+            )
             if len(marks) != 1:
                 self.refuse(column, either, "could hold a decimal mark or a thousands mark. Use decimal points only.")
             decimal_comma |= either & (marks == {","})

@@ -44,8 +44,11 @@ def _cell_text(cell: object) -> str:
 
 
 def _workbook_rows(file: File, keys: Collection[str]) -> Rows:
-    book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(file.read()), load_merged_cells=False)  # type: ignore[call-arg]
-    sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        for name in book.sheet_names
+    }
     tables = [
         name for name, rows in sheets.items() if any(_is_header(map(str, row), keys) for row in rows[:MAX_TITLE_ROWS])
     ]
@@ -55,7 +58,8 @@ def _workbook_rows(file: File, keys: Collection[str]) -> Rows:
         yield line, [_cell_text(cell) for cell in row]
 
 
-def _text_rows(file: File, keys: Collection[str]) -> Rows:
+def _text_rows(file: File, keys: Collection[str]) -> tuple[Rows, str]:
+    """The rows, and the separator that splits the header into the most columns."""
     text = charset_normalizer.from_bytes(file.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if text is None:
         raise OtherTable(f"{file} is not text. Save it as CSV UTF-8.")
@@ -69,6 +73,10 @@ def _text_rows(file: File, keys: Collection[str]) -> Rows:
     headers = [split for split in splits if _is_header(split[0], keys)]
     _, separator = max(headers or splits or [([], ",")], key=lambda split: len(split[0]))
     lines.seek(0)
+    return _split(file, lines, separator), separator
+
+
+def _split(file: File, lines: Iterable[str], separator: str) -> Rows:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for row in reader:
@@ -83,16 +91,17 @@ def read(
     """The table whose header row holds one of the column names `keys`; with `wanted`, those columns only."""
     if file.size > MAX_BYTES:
         raise StudyError(f"{file} is past the limit of {MAX_BYTES // 2**30} GB a table")
-    rows = (_workbook_rows if file.name.lower().endswith(WORKBOOKS) else _text_rows)(file, keys)
     try:
-        return _tabulate(str(file), rows, keys, wanted, date_order)
+        is_workbook = file.name.lower().endswith(WORKBOOKS)
+        rows, separator = (_workbook_rows(file, keys), ",") if is_workbook else _text_rows(file, keys)
+        return Sheet(str(file), *_tabulate(str(file), rows, keys, wanted), date_order, separator)
     except (python_calamine.CalamineError, zipfile.BadZipFile, csv.Error) as error:
         raise StudyError(f"{file} cannot be read as a table: {error}") from None
 
 
 def _tabulate(
-    file: str, rows: Rows, keys: Collection[str], wanted: Collection[str] | None, date_order: str | None
-) -> Sheet:
+    file: str, rows: Rows, keys: Collection[str], wanted: Collection[str] | None
+) -> tuple[pd.DataFrame, dict[str, str]]:
     header = next((row for _, row in islice(rows, MAX_TITLE_ROWS) if _is_header(row, keys)), None)
     if header is None:
         raise OtherTable(f"{file} has no header row with a column named {' or '.join(keys)}")
@@ -115,4 +124,4 @@ def _tabulate(
         if count > 1 and table[name].nunique(axis=1).gt(1).any():
             raise StudyError(f"{file}: {count} different columns are named {name}")
     labels = {names[at]: header[at].strip() for at in kept}
-    return Sheet(file, table.loc[:, ~table.columns.duplicated()], labels, date_order)
+    return table.loc[:, ~table.columns.duplicated()], labels

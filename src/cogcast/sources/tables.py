@@ -80,6 +80,8 @@ def read(source: Tables, modalities: list[str], clinical: list[str]) -> Manifest
     file = _find(source.path, "visits", source.visits)
     sheet = own_tables.open_sheet(file, source.visits, source.date_order)
     visits = own_tables.typed(sheet, source.visits, clinical)
+    if visits.empty:
+        raise StudyError(f"{file} has no rows")
     time = _time_column(visits)
     timeless = visits[visits[time].isna().any(axis=1)]
     unused = pd.DataFrame(

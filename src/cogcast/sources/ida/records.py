@@ -58,15 +58,18 @@ class Records:
         """For each row: its `rid`, `ptid`, own `date`, visit `code`, `phase`, `site`, `file` and `line`."""
 
         def first(*columns: str) -> pd.Series:
-            present = [sheet.text(column) for column in columns if column in sheet]
-            return (
-                pd.concat([*present, pd.Series(index=sheet.cells.index, dtype="str")], axis=1).bfill(axis=1).iloc[:, 0]
-            )
+            found = pd.Series(index=sheet.cells.index, dtype="str")
+            for column in columns:
+                found = found.fillna(sheet.text(column)) if column in sheet else found
+            return found
 
         ptid = first("ptid").str.upper()
         parts = ptid.str.extract(f"^{self.layout.person}$")
         named = pd.to_numeric(parts["rid"])
-        rid = sheet.numbers("rid").fillna(named) if "rid" in sheet else named
+        rid = named
+        if "rid" in sheet:  # a whole number, so a mark before three digits can only group thousands
+            sheet.cells["rid"] = sheet.cells["rid"].str.replace(r"^(\d{1,2})[.,](\d{3})$", r"\1\2", regex=True)
+            rid = sheet.numbers("rid").fillna(named)
         date = pd.Series(index=sheet.cells.index, dtype="datetime64[s]")
         for column in self.layout.date_columns:
             if column in sheet:

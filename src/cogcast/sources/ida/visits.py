@@ -44,6 +44,9 @@ def _diagnoses(records: Records) -> pd.DataFrame:
     if not found:
         raise StudyError(f"The download has no diagnoses. Add {layout.where_to_get(list(layout.diagnosis))}.")
     rows = _with_a_date(records, pd.concat(found, ignore_index=True))
+    if rows.empty:
+        files = ", ".join(file.name for table in tables for file in records.files.get(table, []))
+        raise StudyError(f"{files}: no row has both an RID and a date. REGISTRY.csv can supply dates.")
     return rows[rows["rank"] == rows.groupby("rid")["rank"].transform("min")]
 
 
