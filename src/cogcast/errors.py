@@ -7,3 +7,7 @@ class StudyError(Exception):
 
 class ScanError(Exception):
     """One scan cannot be used. It is listed with this cause, and the cohort goes on."""
+
+
+class DamagedCopy(ScanError):
+    """A scan's bytes are not those that its zip lists. Another download of the same scan may be whole."""

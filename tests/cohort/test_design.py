@@ -84,3 +84,17 @@ def test_folds_keep_people_together_and_balance_the_classes(rows, folds, seed):
     )
     for group in (people, *(group for _, group in people.groupby("stratum"))):
         assert np.ptp(np.bincount(group["fold"], minlength=folds)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("task", "expected"),
+    [
+        ({"kind": "diagnosis"}, ["volume", "Group"]),
+        ({"kind": "column", "column": "group", "classes": [0, 1]}, ["volume", "FAQ"]),
+    ],
+)
+def test_a_label_inside_a_feature_table_does_not_predict(tmp_path, task, expected):
+    table = "participant_id,volume,Status,Group,FAQ\na,1.5,0,0,0\nb,2.5,1,1,9"
+    write(tmp_path, {"visits.csv": table, "mri.csv": table})
+    source = {"visits": {"columns": {"diagnosis": "status"}, "values": {"diagnosis": {0: "CN", 1: "AD"}}}}
+    assert Samples.of(dataset(tmp_path, task, modalities=["mri"], source=source).X).columns[:, 2].tolist() == expected

@@ -133,3 +133,18 @@ def test_too_many_cores_do_not_oversubscribe_and_users_text_stays_text(tmp_path)
     page = (tmp_path / "results/report/index.html").read_text()
     assert "&lt;b&gt;$x" in page
     assert "<b>" not in page
+
+
+def test_a_damaged_scan_is_tried_again_when_the_download_changes(tmp_path):
+    archive = (
+        write(tmp_path / "data", {"DXSUM.csv": DXSUM, "a.zip": {scan(1): np.random.default_rng(0).bytes(4000)}})
+        / "a.zip"
+    )
+    whole = archive.read_bytes()
+    for content, cause in (
+        (whole[:2000] + b"damage" + whole[2006:], "damaged in its zip"),
+        (whole, "not readable DICOM"),
+    ):
+        archive.write_bytes(content)
+        succeeds(tmp_path, "run", "features", config=settings("data", modalities=["t1"]))
+        assert cause in results(tmp_path, "qc/scans")["reason"].item()

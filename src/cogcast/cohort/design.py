@@ -20,7 +20,7 @@ class Design:
     """As `cogcast.features.samples` describes."""
     clinical: list[str]
     withheld: dict[str, str]
-    """Clinical columns that do not predict this task, with the reason."""
+    """Columns that do not predict this task, with the reason."""
 
 
 def _at(table: pd.DataFrame, cohort: pd.DataFrame, months: pd.Series) -> pd.DataFrame:
@@ -66,9 +66,11 @@ def build(
     own = cohort["source"] == "main"
     chosen, withheld = predictors.choose(task, clinical, at_index[own], cohort["label"][own])
 
-    tables = {
-        name: rows for modality, table in features.items() for name, rows in _by_protocol(modality, table).items()
-    }
+    tables: dict[str, pd.DataFrame] = {}
+    for modality, table in features.items():
+        reasons = {name: predictors.known_part_of_label(task, name.lower()) for name in table.columns.drop(KEYS)}
+        withheld |= {f"{name} of {modality}": reason for name, reason in reasons.items() if reason}
+        tables |= _by_protocol(modality, table.drop(columns=[name for name in reasons if reasons[name]]))
     tables[CLINICAL] = _numeric(visits, chosen)
     blocks = {
         (modality, f"{months:g}"): _at(table, cohort, cohort["visit_months"].str[at]).drop(

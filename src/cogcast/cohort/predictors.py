@@ -9,7 +9,7 @@ import pandas as pd
 from cogcast.config.tasks import ColumnTask, Diagnosis, Task
 
 DEMOGRAPHICS = ["age", "sex", "education", "apoe4"]
-_LABELS = re.compile(r"participant_id|diagnosis|other_dementia|dx.*|visit_code|months|date")
+_LABELS = re.compile(r"participant_id|diagnosis|other_dementia|dx(_.*|change|curren)?|visit_code|months|date")
 _DEFINE_THE_DIAGNOSIS = re.compile(r"(mmse|mmscore|.*cdr|cdglobal|faq|logical_memory|ldeltotal|adni_mem|m?pacc).*")
 _BY_CHANCE = 1e-6
 
@@ -32,19 +32,22 @@ def _gives_away(values: pd.Series, labels: pd.Series) -> bool:
     return all(low[1] <= high[0] for low, high in pairwise(sorted(zip(groups.min(), groups.max(), strict=True))))
 
 
-def made_from(task: Task, name: str, at_index: pd.DataFrame, labels: pd.Series) -> str | None:
-    """Why a column is part of the label, if it is. `at_index` has the visit of each of `labels`."""
-    if isinstance(task, ColumnTask):
-        if name in (task.column, *task.made_from):
-            return "the label is made from it"
-        if _gives_away(at_index[name], labels):
-            return "it separates the classes perfectly, so the label seems to be made from it"
-        if task.column != "diagnosis":
-            return "it is no measurement" if name in ("participant_id", "date") else None
+def known_part_of_label(task: Task, name: str) -> str | None:
+    """Why a column of any table is part of the label, if its name says that it is."""
+    if isinstance(task, ColumnTask) and name in (task.column, *task.made_from):
+        return "the label is made from it"
     if _LABELS.fullmatch(name):
-        return "it is the label, or part of the study's design"
-    if isinstance(task, Diagnosis | ColumnTask) and _DEFINE_THE_DIAGNOSIS.fullmatch(name):
-        return "the diagnosis is made from it"
+        return "it is a diagnosis, or part of the study's design"
+    of_diagnosis = isinstance(task, Diagnosis) or (isinstance(task, ColumnTask) and task.column == "diagnosis")
+    return "the diagnosis is made from it" if of_diagnosis and _DEFINE_THE_DIAGNOSIS.fullmatch(name) else None
+
+
+def made_from(task: Task, name: str, at_index: pd.DataFrame, labels: pd.Series) -> str | None:
+    """Why a clinical column is part of the label, if it is. `at_index` has the visit of each of `labels`."""
+    if reason := known_part_of_label(task, name):
+        return reason
+    if isinstance(task, ColumnTask) and _gives_away(at_index[name], labels):
+        return "it separates the classes perfectly, so the label seems to be made from it"
     return None
 
 

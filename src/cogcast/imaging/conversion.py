@@ -1,6 +1,8 @@
 """A folder with one scan's files, in any of IDA's formats, to volumes."""
 
 import re
+import shutil
+import signal
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -52,6 +54,8 @@ def _from_dicom(folder: Path) -> list[Path]:
     run = subprocess.run([dcm2niix.bin, *options], capture_output=True, text=True, errors="replace")
     said = run.stdout + run.stderr
     print(said)
+    if run.returncode == -signal.SIGKILL or shutil.disk_usage(folder).free < 2**20:
+        raise OSError(f"dcm2niix was killed, or the disk of {folder} is full")
     if complaint := next((line for line in said.splitlines() if _INCOMPLETE.search(line)), None):
         raise ScanError(f"DICOM files of the series are missing or cut short ({complaint.strip()[:120]})")
     paths = [path for path in sorted(converted.glob("*.nii")) if not _NOT_MAGNITUDE.search(path.name)]

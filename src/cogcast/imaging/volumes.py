@@ -35,7 +35,7 @@ def load(path: Path) -> tuple[np.ndarray, nib.Nifti1Image]:
     except (ImageFileError, HeaderDataError) as error:
         raise ScanError("not a readable NIfTI file") from error
     except (EOFError, zlib.error, OSError) as error:
-        if getattr(error, "errno", None):  # the system's fault, not the file's
+        if getattr(error, "errno", None) or isinstance(error, FileNotFoundError):  # the system's fault, not the file's
             raise
         raise ScanError("the NIfTI file is truncated or corrupt") from error
     return voxels, image

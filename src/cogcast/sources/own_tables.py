@@ -46,7 +46,9 @@ def typed(sheet: Sheet, layout: TableFile, numeric: Collection[str] = ()) -> pd.
     columns = {}
     for name in sheet.cells:
         if name in CODED:
-            columns[name] = sheet.codes(name, CODED[name], f"Say what it means under values.{name}.")
+            columns[name] = sheet.codes(
+                name, CODED[name], f"Say what it means under values.{name}, or `ignore` the column."
+            )
         elif name in TEXT:
             columns[name] = sheet.text(name)
         elif name == "date" and "months" not in sheet:

@@ -29,6 +29,9 @@ def _with_external(main: Manifest, external: Manifest) -> Manifest:
             f"{len(shared)} people, such as {shared[0]}, are in both the source and the external test set. "
             "If they are other people, give them other ids."
         )
+    for name in main.features.keys() & external.features.keys():
+        if absent := [column for column in main.features[name] if column not in external.features[name]]:
+            raise StudyError(f"The external table of {name} lacks {len(absent)} features, such as {absent[0]}")
     external.people["source"] = "external"
     parts = {
         name: pd.concat([getattr(main, name), getattr(external, name)])

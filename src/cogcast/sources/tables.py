@@ -48,6 +48,7 @@ def _features(source: Tables, modality: str, start: pd.Series) -> pd.DataFrame:
         "date",
         layout.columns.get("months"),
     }
+    described |= set(source.visits.columns.values())
     names = [name for name in sheet.cells if name not in described]
     if not names:
         raise StudyError(f"{sheet.file} has no columns of features")

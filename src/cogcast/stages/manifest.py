@@ -1,10 +1,18 @@
 """Index the sources, and write a ticket for each scan to process."""
 
 import json
+from pathlib import Path
 
 from cogcast import files, paths
 from cogcast.config.sources import Inputs
 from cogcast.sources import reading, storage
+
+
+def _content(places: list[storage.Place], record: Path, known: dict[str, list[int]]) -> str:
+    """What reruns a scan's job. A damaged zip lists the same checksums as a whole one, so then its time counts too."""
+    digest = storage.content_digest(places, known)
+    damaged = record.exists() and record.stat().st_size < 4096 and files.read_json(record)["retry"]
+    return f"{digest} {max(Path(place.path).stat().st_mtime_ns for place in places)}" if damaged else digest
 
 
 def run(inputs: Inputs) -> None:
@@ -18,7 +26,9 @@ def run(inputs: Inputs) -> None:
         places = json.loads(scan.places)
         tickets[scan.modality][scan.stem] = {
             "scan_id": scan.scan_id,
-            "content": storage.content_digest([storage.Place(*place) for place in places], known),
+            "content": _content(
+                [storage.Place(*place) for place in places], paths.record(scan.stem, scan.modality), known
+            ),
             "places": places,
             "tracer": scan.tracer,
             "t1": scan.t1_id and scans.at[scan.t1_id, "stem"],

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cogcast import files, paths
-from cogcast.errors import ScanError
+from cogcast.errors import DamagedCopy, ScanError
 from cogcast.imaging import conversion
 from cogcast.imaging.acquisition import Acquisition
 from cogcast.imaging.result import Result
@@ -20,11 +20,16 @@ _CRASHES = (-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGFPE)
 ATTEMPTS = 2
 
 
-def _record(stem: str, modality: str, result: Result, failure: str | None = None) -> None:
+def _record(stem: str, modality: str, result: Result, failure: ScanError | None = None) -> None:
     def plain(figures: dict[str, float]) -> dict[str, float | None]:
         return {name: float(value) if math.isfinite(value) else None for name, value in figures.items()}
 
-    content = {"failure": failure, "quality": plain(result.quality), "values": plain(result.values)}
+    content = {
+        "failure": failure and str(failure),
+        "retry": isinstance(failure, DamagedCopy),
+        "quality": plain(result.quality),
+        "values": plain(result.values),
+    }
     files.write_json(content, paths.record(stem, modality))
 
 
@@ -37,7 +42,7 @@ def _attempt(stem: str, modality: str, processor: Processor, scratch: Path) -> N
         result = processor(conversion.read(scratch / "in", modality), scratch / "out" / prefix.name)
         failure = None
     except ScanError as error:
-        result, failure = Result({}, {}), str(error)
+        result, failure = Result({}, {}), error
     for made in (scratch / "out").iterdir():
         with files.atomic(prefix.parent / made.name) as draft:
             shutil.move(made, draft)
@@ -57,4 +62,4 @@ def process(stem: str, modality: str, processor: Processor) -> None:
             return
         if child.exitcode not in _CRASHES:
             raise ChildProcessError(f"processing {stem} ended with status {child.exitcode}")
-    _record(stem, modality, Result({}, {}), f"processing crashed {ATTEMPTS} times in a native library")
+    _record(stem, modality, Result({}, {}), ScanError(f"processing crashed {ATTEMPTS} times in a native library"))
