@@ -8,6 +8,7 @@ from studies import dataset, synthetic, write
 from cogcast.cohort import design, splits
 from cogcast.config.tasks import Conversion
 from cogcast.demo import disease
+from cogcast.errors import StudyError
 from cogcast.features.samples import Samples
 
 PEOPLE = disease.invent(60, shares=(0.3, 0.4, 0.3))
@@ -70,6 +71,10 @@ def test_tracers_are_never_pooled():
     samples = Samples.of(design.build(Conversion(kind="conversion"), cohort, visits, {"amyloid": pet}, []).samples)
     assert samples.modalities == ["amyloid:AV45:8mm", "amyloid:FBB:8mm"]
     np.testing.assert_array_equal(samples.values, [[1, np.nan], [np.nan, 2]])
+    with pytest.raises(StudyError, match="external set has amyloid:FBB:8mm"):
+        design.build(
+            Conversion(kind="conversion"), cohort.assign(source=["main", "external"]), visits, {"amyloid": pet}, []
+        )
 
 
 @given(st.lists(st.tuples(st.integers(0, 40), st.integers(0, 2)), min_size=1), st.integers(2, 6), st.integers(0, 9))
@@ -98,3 +103,12 @@ def test_a_label_inside_a_feature_table_does_not_predict(tmp_path, task, expecte
     write(tmp_path, {"visits.csv": table, "mri.csv": table})
     source = {"visits": {"columns": {"diagnosis": "status"}, "values": {"diagnosis": {0: "CN", 1: "AD"}}}}
     assert Samples.of(dataset(tmp_path, task, modalities=["mri"], source=source).X).columns[:, 2].tolist() == expected
+
+
+def test_only_a_column_that_separates_is_withheld_and_then_from_every_table(tmp_path):
+    table = "participant_id,score,rare,DX.bl\n" + "".join(f"p{n},{n},{int(n > 55)},1\n" for n in range(60))
+    visits = "participant_id,score,rare,group\n" + "".join(f"p{n},{n},{int(n > 55)},{int(n > 29)}\n" for n in range(60))
+    write(tmp_path, {"visits.csv": visits, "mri.csv": table})
+    task = {"kind": "column", "column": "group", "classes": [0, 1]}
+    data = dataset(tmp_path, task, modalities=["mri", "clinical"], clinical=["score", "rare"])
+    assert Samples.of(data.X).columns[:, 2].tolist() == ["rare", "rare"]

@@ -192,6 +192,7 @@ DAYS = st.integers(-60, 900).map(lambda days: date(2010, 1, 1) + timedelta(days)
     ),
 )
 def test_each_scan_and_person_is_accounted_for_once(rows, scans):
+    rows = [*rows, (77, "bl", date(2010, 1, 1), "1")]  # a table without any dated row is refused
     files = {"0.zip": {}, "1.zip": {}}
     files["DXSUM.csv"] = "PTID,VISCODE2,EXAMDATE,DIAGNOSIS\n" + "".join(
         f"999_S_{r:04},{c},{d},{x}\n" for r, c, d, x in rows
@@ -207,7 +208,18 @@ def test_each_scan_and_person_is_accounted_for_once(rows, scans):
     assert not found.selected.duplicated(["participant_id", "months", "modality"]).any()
     matched = found.selected.merge(found.visits, on=["participant_id", "months"])
     assert len(matched) == len(found.selected)
-    assert ((matched["date_x"] - matched["date_y"]).dt.days.abs() <= 90).all()
+    earliest = (matched["visit_code"] == "bl").map({True: -90 - 366, False: -90})  # screening comes before
+    assert (matched["date_x"] - matched["date_y"]).dt.days.between(earliest, 90).all()
     assert found.people["participant_id"].tolist() == cohort["participant_id"].tolist() == everyone
     assert set(found.visits["participant_id"]) == set(found.people["participant_id"][found.people["reason"].isna()])
     assert (cohort["label"].isna() == cohort["reason"].notna()).all()
+
+
+@pytest.mark.parametrize(("listed", "expected"), [({1: 1.5}, "I2"), ({1: 2.9, 3: 1.5}, "I3")])
+def test_field_strength_decides_only_where_it_is_known(tmp_path, listed, expected):
+    rows = "".join(f"999_S_9001,1/10/2010,x,Field Strength={tesla},{image}\n" for image, tesla in listed.items())
+    files = {scan(1, folder="S7"): "x", scan(2, "MPR__N3", folder="S7"): "x", scan(3): "x"}
+    found = read(
+        tmp_path, files | {"idaSearch.csv": "Subject ID,Study Date,Description,Imaging Protocol,Image ID\n" + rows}
+    )
+    assert found.selected["scan_id"].tolist() == [expected]

@@ -192,3 +192,27 @@ def test_empty_tables_and_grouped_rids(tmp_path):
     assert found.visits["participant_id"].tolist() == ["RID9001"]
     with pytest.raises(StudyError, match=r"DXSUM\.csv: no row has both"):
         manifest(tmp_path, {"DXSUM.csv": "RID,EXAMDATE,DIAGNOSIS"})
+
+
+def test_a_late_baseline_keeps_the_scan_and_score_of_its_screening(tmp_path):
+    files = {
+        "DXSUM.csv": DXSUM + "999_S_9001,9001,sc,2009-09-01,2",
+        "MMSE.csv": "RID,VISCODE2,VISDATE,MMSCORE\n9001,sc,2009-09-01,27",
+        scan(1, day="2009-09-05"): "x",
+        "notes.txt": '"MCI" people, downloaded in May',
+    }
+    found = manifest(tmp_path, files)
+    assert (found.visits["mmse"][0], found.selected["months"].tolist()) == (27, [0])
+
+
+def test_a_visit_without_a_diagnosis_takes_no_scan_from_one_with(tmp_path):
+    found = manifest(tmp_path, {"DXSUM.csv": DXSUM + "999_S_9001,9001,m03,2010-03-20,", scan(1, day="2010-03-01"): "x"})
+    assert found.selected["months"].tolist() == [0]
+
+
+def test_a_newer_export_under_another_name_corrects_its_people(tmp_path):
+    older = DXSUM.replace("2011-01-15", "2011-01-05") + "999_S_9002,9002,bl,2010-01-01,1"
+    found = manifest(
+        tmp_path, {"DXSUM_01Jan2024.csv": older, "All_Subjects_DXSUM_07Sep2026.csv": DXSUM.replace(",3\n", ",2\n")}
+    )
+    assert found.visits["diagnosis"].tolist() == ["MCI", "MCI", "CN"]

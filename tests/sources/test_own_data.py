@@ -92,3 +92,30 @@ def test_an_external_source_joins_the_manifest_unless_it_shares_people(tmp_path)
     assert len(found.selected) == 2
     with pytest.raises(StudyError, match="999_S_9001, are in both"):
         manifest(main, external={"kind": "adni", "path": str(main)})
+
+
+@pytest.mark.parametrize(
+    ("layout", "features"),
+    [
+        ({"columns": {"date": "seen"}}, "seen,x\na,2012-01-01,1"),
+        ({"columns": {"months": "year"}, "time_unit": "years"}, "year,x\na,2,1"),
+        ({"columns": {"months": "year", "date": "seen"}, "time_unit": "years"}, "date,scan_id,x\na,2012-01-01,7,1"),
+    ],
+)
+def test_features_keep_the_clock_of_the_visits(tmp_path, layout, features):
+    files = {
+        "visits.csv": "participant_id,seen,year\na,2010-01-01,0\na,2012-01-01,2",
+        "mri.csv": f"participant_id,{features}",
+    }
+    found = manifest(tmp_path, files, kind="tables", modalities=["mri"], source={"visits": layout})
+    assert found.selected["months"].tolist() == [24]
+
+
+def test_a_column_of_numbers_here_and_text_there_can_be_saved(tmp_path):
+    files = {
+        f"sub-{n}/sub-{n}_sessions.tsv": f"session_id\tmonths\tdate\tscore\nses-a\t0\t2020-01-01\t{score}"
+        for n, score in enumerate("3x")
+    }
+    found = manifest(tmp_path, files | {"participants.tsv": "participant_id\nsub-0\nsub-1"}, kind="bids")
+    found.save(tmp_path / "saved")
+    assert found.visits["score"][1] == "x"

@@ -53,6 +53,19 @@ def _by_protocol(modality: str, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {":".join([modality, *key]): rows.drop(columns=PROTOCOL) for key, rows in table.groupby(PROTOCOL)}
 
 
+def _check_external(blocks: Mapping[tuple[str, str], pd.DataFrame], own: pd.Series) -> None:
+    """Refuse an external set whose PET is all of a tracer or resolution that no model will have learned."""
+    ours, theirs = (
+        {name for (name, _), block in blocks.items() if block[rows].notna().to_numpy().any()} for rows in (own, ~own)
+    )
+    for name in sorted(theirs):
+        if ":" in name and not any(shared.startswith(name.partition(":")[0] + ":") for shared in ours & theirs):
+            raise StudyError(
+                f"The external set has {name}, which the source lacks, and values of different tracers or resolutions "
+                "are not alike. Leave that modality out of the study."
+            )
+
+
 def build(
     task: Task,
     cohort: pd.DataFrame,
@@ -66,9 +79,13 @@ def build(
     own = cohort["source"] == "main"
     chosen, withheld = predictors.choose(task, clinical, at_index[own], cohort["label"][own])
 
+    giveaways = {name: reason for name, reason in withheld.items() if reason != predictors.EMPTY}
     tables: dict[str, pd.DataFrame] = {}
     for modality, table in features.items():
-        reasons = {name: predictors.known_part_of_label(task, name.lower()) for name in table.columns.drop(KEYS)}
+        reasons = {
+            name: giveaways.get(name.lower()) or predictors.known_part_of_label(task, name.lower())
+            for name in table.columns.drop(KEYS)
+        }
         withheld |= {f"{name} of {modality}": reason for name, reason in reasons.items() if reason}
         tables |= _by_protocol(modality, table.drop(columns=[name for name in reasons if reasons[name]]))
     tables[CLINICAL] = _numeric(visits, chosen)
@@ -79,6 +96,7 @@ def build(
         for modality, table in tables.items()
         for at, months in enumerate([0] if isinstance(task, Pairs) else task.visits)
     }
+    _check_external(blocks, own)
     covariates = [
         name for name in ("site", "age") if not predictors.made_from(task, name, at_index[own], cohort["label"][own])
     ]

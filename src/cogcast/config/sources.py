@@ -63,8 +63,8 @@ class TableFile(Section):
     """The user's name for each of cogcast's columns, such as `participant_id: Subject.ID`."""
     values: dict[Column, dict[str, str | None]] = {}
     """What the values of a column mean, such as `diagnosis: {0: CN, 0.5: MCI, 1: AD}`; null for unknown."""
-    time_unit: Literal["days", "months", "years"] = "months"
-    """The unit of the column that stands for `months`. Ages will do."""
+    time_unit: Literal["days", "months", "years"] | None = None
+    """The unit of the column that stands for `months`; ages will do. By default that of the visits, or months."""
     missing: list[str] = []
     """More values that mean missing, such as `-9999`."""
     ignore: list[Column] = []

@@ -66,7 +66,11 @@ class Manifest:
             order = list(columns) + ([c for c in table if c not in columns] if name == "visits" else [])
             defaults = {column: value for column, value in _DEFAULTS.items() if column not in table}
             table = table.assign(**defaults).reindex(columns=order)
-            table = table.astype(columns).sort_values(order[:2], kind="stable")
+            # A column of numbers in one file and of text in another is text.
+            mixed = {column: "str" for column, kind in table.dtypes.items() if kind == "object"}
+            if "other_dementia" in table:
+                table["other_dementia"] = table["other_dementia"].eq(True)
+            table = table.astype(mixed | columns).sort_values(order[:2], kind="stable")
             setattr(self, name, table.reset_index(drop=True))
 
     @property

@@ -1,6 +1,7 @@
 """A user's own table of people or visits, under cogcast's column names."""
 
 from collections.abc import Collection
+from contextlib import nullcontext, suppress
 
 import pandas as pd
 
@@ -51,15 +52,16 @@ def typed(sheet: Sheet, layout: TableFile, numeric: Collection[str] = ()) -> pd.
             )
         elif name in TEXT:
             columns[name] = sheet.text(name)
-        elif name == "date" and "months" not in sheet:
-            columns[name] = sheet.dates(name)
+        elif name == "date":
+            with suppress(StudyError) if "months" in sheet else nullcontext():  # beside months, it is a spare
+                columns[name] = sheet.dates(name)
         elif name in NUMERIC or sheet.numeric_share(name) > (0.5 if name in numeric else 1 - 1e-9):
             columns[name] = sheet.numbers(name)
         else:
             columns[name] = sheet.text(name)
     table = pd.DataFrame(columns)
     if "months" in table:
-        table["months"] *= MONTHS_A_UNIT[layout.time_unit]
+        table["months"] *= MONTHS_A_UNIT[layout.time_unit or "months"]
     return table
 
 

@@ -107,9 +107,10 @@ class Sheet:
         text = text.mask(text.isin(["-4", "-1"]))
         values = text.dropna().unique()
         numeric = [match for value in values if (match := _NUMERIC_DATE.fullmatch(value))]
-        orders = {"dmy" for match in numeric if int(match[1]) > 12 or match[2] == "."}
+        orders = {"dmy" for match in numeric if int(match[1]) > 12}
         orders |= {"mdy" for match in numeric if int(match[3]) > 12}
-        orders = orders or set(filter(None, [self.date_order or usual_order]))
+        dotted = "dmy" if numeric and all(match[2] == "." for match in numeric) else None
+        orders = orders or set(filter(None, [self.date_order or dotted or usual_order]))
         unclear = [match[0] for match in numeric if int(match[1]) != int(match[3])]
         if len(orders) > 1:
             self.refuse(column, text.isin(unclear), "is in a column that mixes day-first and month-first dates")

@@ -26,7 +26,7 @@ Rows = Iterator[tuple[int, list[str]]]
 
 
 class OtherTable(StudyError):
-    """The file is not the table that was looked for."""
+    """No header of the table that was looked for could be read from the file."""
 
 
 def _name(cell: str) -> str:
@@ -90,19 +90,22 @@ def read(
 ) -> Sheet:
     """The table whose header row holds one of the column names `keys`; with `wanted`, those columns only."""
     if file.size > MAX_BYTES:
-        raise StudyError(f"{file} is past the limit of {MAX_BYTES // 2**30} GB a table")
+        raise OtherTable(f"{file} is past the limit of {MAX_BYTES // 2**30} GB a table")
     try:
         is_workbook = file.name.lower().endswith(WORKBOOKS)
         rows, separator = (_workbook_rows(file, keys), ",") if is_workbook else _text_rows(file, keys)
         return Sheet(str(file), *_tabulate(str(file), rows, keys, wanted), date_order, separator)
     except (python_calamine.CalamineError, zipfile.BadZipFile, csv.Error) as error:
-        raise StudyError(f"{file} cannot be read as a table: {error}") from None
+        raise OtherTable(f"{file} cannot be read as a table: {error}") from None
 
 
 def _tabulate(
     file: str, rows: Rows, keys: Collection[str], wanted: Collection[str] | None
 ) -> tuple[pd.DataFrame, dict[str, str]]:
-    header = next((row for _, row in islice(rows, MAX_TITLE_ROWS) if _is_header(row, keys)), None)
+    try:
+        header = next((row for _, row in islice(rows, MAX_TITLE_ROWS) if _is_header(row, keys)), None)
+    except StudyError as error:
+        raise OtherTable(*error.args) from None
     if header is None:
         raise OtherTable(f"{file} has no header row with a column named {' or '.join(keys)}")
     names = [_name(cell) for cell in header]

@@ -10,6 +10,8 @@ from cogcast.sources import own_tables, selection, spreadsheet
 from cogcast.sources.manifest import Manifest, months_between
 from cogcast.sources.storage import File
 
+CLOCKS = ("months", "date")  # best first
+
 
 def _find(folder: Path, stem: str, layout: TableFile) -> File:
     names = [layout.file] if layout.file else [stem + suffix for suffix in spreadsheet.SUFFIXES]
@@ -24,7 +26,7 @@ def _find(folder: Path, stem: str, layout: TableFile) -> File:
 
 
 def _time_column(table: pd.DataFrame) -> list[str]:
-    return [name for name in ("months", "date") if name in table][:1]
+    return [name for name in CLOCKS if name in table][:1]
 
 
 def _since(table: pd.DataFrame, time: str, start: pd.Series) -> pd.Series:
@@ -33,19 +35,24 @@ def _since(table: pd.DataFrame, time: str, start: pd.Series) -> pd.Series:
     return months_between(origin, table[time]) if time == "date" else (table[time] - origin).round(2)
 
 
-def _features(source: Tables, modality: str, start: pd.Series) -> pd.DataFrame:
+def _features(source: Tables, modality: str, starts: pd.DataFrame) -> pd.DataFrame:
     """A modality's rows, each with a `scan_id` and the `months` at which it was measured."""
     layout = source.features.get(modality, TableFile())
+    layout = layout.model_copy(update={"time_unit": layout.time_unit or source.visits.time_unit})
     sheet = own_tables.open_sheet(_find(source.path, modality, layout), layout, source.date_order)
-    time = _time_column(sheet.cells)
-    if time and time != [start.name]:
-        raise StudyError(f"{sheet.file} has a column {time[0]}, so the table of visits needs one too")
+    for clock in CLOCKS:  # under the name that the table of visits has for it
+        if clock not in sheet and (theirs := source.visits.columns.get(clock, "")) in sheet:
+            sheet.cells[clock], sheet.labels[clock] = sheet.cells[theirs], sheet.labels[theirs]
+    time = [clock for clock in CLOCKS if clock in sheet and clock in starts][:1]
+    if not time and (unmatched := _time_column(sheet.cells)):
+        raise StudyError(f"{sheet.file} has a column {unmatched[0]}, so the table of visits needs one too")
     # What describes a person or a visit is no feature, and some of it is the label.
     described = {
         *own_tables.TEXT,
         *own_tables.CODED,
         *own_tables.NUMERIC,
         "date",
+        "scan_id",
         layout.columns.get("months"),
     }
     described |= set(source.visits.columns.values())
@@ -57,7 +64,7 @@ def _features(source: Tables, modality: str, start: pd.Series) -> pd.DataFrame:
     sheet.cells = sheet.cells[["participant_id", *time]]
     table = pd.concat([own_tables.typed(sheet, layout), values], axis=1)
     table = own_tables.without_duplicates(table, ["participant_id", *time], sheet.file)
-    months = _since(table, time[0], start) if time else pd.Series(0.0, table.index)
+    months = _since(table, time[0], starts[time[0]]) if time else pd.Series(0.0, table.index)
     number = table.assign(months=months).sort_values("months").groupby("participant_id").cumcount() + 1
     scan_id = modality + ":" + table["participant_id"] + ":" + number.astype("str")
     keys = pd.DataFrame({"scan_id": scan_id, "participant_id": table["participant_id"], "months": months})
@@ -90,12 +97,13 @@ def read(source: Tables, modalities: list[str], clinical: list[str]) -> Manifest
     ).assign(reason="the row has no time")
     everyone = [visits["participant_id"]]
     visits = own_tables.without_duplicates(visits.drop(timeless.index), ["participant_id", *time], sheet.file)
-    start = visits.groupby("participant_id")[time[0]].min() if time else pd.Series()
-    visits["months"] = _since(visits, time[0], start) if time else 0.0
+    firsts = visits.sort_values(time).drop_duplicates("participant_id").set_index("participant_id")
+    starts = firsts[[clock for clock in CLOCKS if clock in visits]]
+    visits["months"] = _since(visits, time[0], starts[time[0]]) if time else 0.0
     lasting = [name for name in ("sex", "education", "apoe4") if name in visits]  # often typed only once
     visits[lasting] = visits.sort_values("months").groupby("participant_id")[lasting].ffill()
 
-    features = {name: _features(source, name, start) for name in modalities}
+    features = {name: _features(source, name, starts) for name in modalities}
     scans = [_place(rows, name, visits, source.window_months) for name, rows in features.items()]
     everyone += [rows["participant_id"] for rows in features.values()]
     people = pd.DataFrame({"participant_id": pd.concat(everyone).unique(), "reason": None})

@@ -24,7 +24,7 @@ def read(source: Download, modalities: list[str], clinical: list[str], as_if_com
     """With `as_if_complete`, images that are only listed count as if they had been downloaded."""
     inventory = Inventory(source.path)
     records = Records(inventory.tables, layout.of(source), source)
-    schedule, only_screened = visits.schedule(records)
+    schedule, only_screened = visits.schedule(records, source.window_days)
     table = visits.add_values(records, schedule, {*clinical, "mmse"}, source.window_days)
     found = scans.describe(inventory, records, source)
     if as_if_complete:
@@ -50,7 +50,7 @@ def read(source: Download, modalities: list[str], clinical: list[str], as_if_com
     variables.pop("baseline_age", None)
     return Manifest(
         people,
-        table.drop(columns="rid").rename(columns={"code": "visit_code"}),
+        table.drop(columns=["rid", "lead"]).rename(columns={"code": "visit_code"}),
         found,
         named(pd.concat(records.unused, ignore_index=True)).drop_duplicates(),
         origins={name: records.layout.where_to_get(columns) for name, columns in variables.items()},

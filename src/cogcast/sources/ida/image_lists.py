@@ -58,7 +58,7 @@ def verdicts(records: Records, scans: pd.DataFrame) -> pd.DataFrame:
     """
     found = pd.DataFrame({"failed": pd.Series(index=scans.index, dtype="str"), "grade": float("nan"), "chose": False})
     for table, rule in records.layout.quality.items():
-        for file in records.files.get(table, []):
+        for _, file in records.files.get(table, []):
             sheet = spreadsheet.read(file, [rule.id], date_order=records.date_order)
             rated = pd.DataFrame(
                 {"id": _ids(sheet, rule.id, rule.of), "failed": False, "grade": float("nan"), "chose": False}

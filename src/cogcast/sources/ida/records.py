@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
 from functools import cached_property
 
 import pandas as pd
@@ -17,6 +16,7 @@ from cogcast.sources.storage import File
 _DOWNLOADED = r"\d{1,2}-?[a-z]{3}-?\d{4}"
 _ENDING = rf"(?:[_ -](?:(?P<day>{_DOWNLOADED})|\d{{1,2}}_\d{{1,2}}_\d{{2,4}}|\d{{4}}-?\d\d-?\d\d|\(\d+\)|copy))*\.\w+"
 _SHARED = ("rid", "ptid", "viscode", "viscode2", "phase", "colprot", "siteid")
+_UNDATED, _SUPERSEDED = pd.Timestamp(1900, 1, 1), "a newer download of this table is there"
 _SPECIFIC_VISIT = r"(?!nv$|uns|tau$|-4$|-1$).+"
 
 
@@ -24,12 +24,13 @@ class Records:
     """Reads each table once, and keeps the list of rows that are left out."""
 
     def __init__(self, files: list[File], layout: Layout, source: Download) -> None:
-        self.layout, self.date_order = layout, source.date_order or layout.date_order
+        self.layout, self.date_order = layout, source.date_order
         self.unused: list[pd.DataFrame] = []
         self.files, self.other_files = self._identify(files)
         self._sheets: dict[str, list[tuple[Sheet, pd.DataFrame]]] = {}
 
-    def _identify(self, files: list[File]) -> tuple[dict[str, list[File]], list[File]]:
+    def _identify(self, files: list[File]) -> tuple[dict[str, list[tuple[pd.Timestamp, File]]], list[File]]:
+        """The files of each known table with the day of their download, the newest first; and the others."""
         layout = self.layout
         names = {name: name for name in (*layout.calendar, *layout.quality, *dict(layout.references))}
         names |= {other: name for name, table in layout.tables.items() for other in table.also}
@@ -38,18 +39,19 @@ class Records:
         for file in files:
             if match := pattern.fullmatch(file.name):
                 day = pd.to_datetime(match["day"], errors="coerce")
-                versions[names[match["name"].upper()], match["table"].lower()].append((day, file))
+                versions[names[match["name"].upper()], match["table"].lower()].append(
+                    (_UNDATED if pd.isna(day) else day, file)
+                )
             else:
                 others.append(file)
         found = defaultdict(list)
         for (table, _), dated in versions.items():
-            newest: datetime = max((day for day, _ in dated if pd.notna(day)), default=datetime.min)
             for day, file in dated:
-                if pd.notna(day) and day < newest:
-                    self.leave_out(pd.DataFrame({"file": [file.name]}), "a newer download of this table is there")
+                if _UNDATED < day < max(day for day, _ in dated):
+                    self.leave_out(pd.DataFrame({"file": [file.name]}), _SUPERSEDED)
                 else:
-                    found[table].append(file)
-        return found, others
+                    found[table].append((day, file))
+        return {table: sorted(dated, key=lambda pair: pair[0], reverse=True) for table, dated in found.items()}, others
 
     def leave_out(self, rows: pd.DataFrame, reason: str | pd.Series) -> None:
         self.unused.append(rows.reindex(columns=["file", "line", "rid"]).assign(reason=reason))
@@ -73,7 +75,7 @@ class Records:
         date = pd.Series(index=sheet.cells.index, dtype="datetime64[s]")
         for column in self.layout.date_columns:
             if column in sheet:
-                date = date.fillna(sheet.dates(column))
+                date = date.fillna(sheet.dates(column, self.layout.date_order))
         rows = pd.DataFrame(
             {
                 "rid": rid.where((rid > 0) & (rid % 1 == 0) & (named.isna() | (named == rid))).astype("Int64"),
@@ -94,11 +96,15 @@ class Records:
         if table not in self._sheets:
             columns = [column for name, columns in self.layout.references if name == table for column in columns]
             wanted = {*_SHARED, *self.layout.date_columns, *columns}
-            self._sheets[table] = [
-                (sheet, self.rows(sheet, file.name))
-                for file in self.files.get(table, [])
-                for sheet in [spreadsheet.read(file, ("rid", "ptid"), wanted, self.date_order)]
-            ]
+            self._sheets[table] = []
+            newest: dict[int, pd.Timestamp] = {}
+            for day, file in self.files.get(table, []):
+                sheet = spreadsheet.read(file, ("rid", "ptid"), wanted, self.date_order)
+                rows = self.rows(sheet, file.name)
+                # Exports under other names may hold other people, so the newest counts person by person.
+                stale = rows["rid"].isin([rid for rid in rows["rid"].unique() if newest.setdefault(rid, day) > day])
+                self.leave_out(rows[stale], _SUPERSEDED)
+                self._sheets[table].append((sheet, rows[~stale]))
         return self._sheets[table]
 
     @cached_property

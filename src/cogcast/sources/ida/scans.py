@@ -11,6 +11,7 @@ from cogcast.sources import selection, series
 from cogcast.sources.ida import image_lists
 from cogcast.sources.ida.inventory import Inventory
 from cogcast.sources.ida.records import Records
+from cogcast.sources.ida.visits import offsets
 from cogcast.sources.manifest import bids_label
 
 NOT_DOWNLOADED = "an image list names it, but it is not in the download"
@@ -71,15 +72,15 @@ def select(
 ) -> pd.DataFrame:
     """`scans` with the `months` of their visits and, but for the selected ones, a `reason`."""
     scans = scans.join(image_lists.verdicts(records, scans))
-    visit = selection.nearest_visit(scans, visits[["rid", "date", "months"]], "rid", "date")
-    days = (scans["date"] - visit["date"]).dt.days
+    visit = offsets(scans, visits, window)
+    days = visit["days"]
     selection.exclude(scans, ~scans["modality"].isin(modalities), "the study does not use " + scans["modality"])
     selection.exclude(scans, scans["failed"].notna(), "failed ADNI's quality control in " + scans["failed"])
     selection.exclude(scans, scans["date"].isna(), "the scan has no date")
-    selection.exclude(scans, ~(days.abs() <= window), f"no visit within {window} days")
+    selection.exclude(scans, ~visit["within"], f"no visit within {window} days")
     selection.exclude(scans, scans["places"].isna(), NOT_DOWNLOADED)
 
-    scans["months"] = visit["months"].where(days.abs() <= window)
+    scans["months"] = visit["months"].where(visit["within"])
     usable = scans[scans["reason"].isna() & (scans["resolution"] != "native")]
     usual = usable.groupby(["modality", "tracer", "resolution"])["rid"].transform("nunique")
     scans = scans.assign(
@@ -88,7 +89,9 @@ def select(
         rarity=-usual.reindex(scans.index),
         distance=days.abs(),
     )
-    scans["grade"], scans["tesla"] = scans["grade"].fillna(2), scans["tesla"].fillna(2)
+    scans["grade"] = scans["grade"].fillna(2)
+    for kin in (["series_id"], ["rid", "date"], ["rid", "months"]):  # an unknown field strength must not decide
+        scans["tesla"] = scans["tesla"].fillna(scans.groupby([*kin, "modality"])["tesla"].transform("min"))
     scans = selection.attach_t1(selection.choose(scans, modalities, PREFERENCE))
 
     subject = "sub-" + scans["participant_id"].map(bids_label, na_action="ignore").astype("str")

@@ -13,6 +13,7 @@ from cogcast.sources.manifest import DAYS_A_MONTH, months_between
 from cogcast.sources.sheet import Sheet
 
 VISIT_DAYS = 14  # the tests of one visit can spread over this long
+MAX_SCREENING_DAYS = 366  # before the baseline; an earlier one was another attempt
 _OTHER = "other dementia"
 
 
@@ -45,7 +46,7 @@ def _diagnoses(records: Records) -> pd.DataFrame:
         raise StudyError(f"The download has no diagnoses. Add {layout.where_to_get(list(layout.diagnosis))}.")
     rows = _with_a_date(records, pd.concat(found, ignore_index=True))
     if rows.empty:
-        files = ", ".join(file.name for table in tables for file in records.files.get(table, []))
+        files = ", ".join(file.name for table in tables for _, file in records.files.get(table, []))
         raise StudyError(f"{files}: no row has both an RID and a date. REGISTRY.csv can supply dates.")
     return rows[rows["rank"] == rows.groupby("rid")["rank"].transform("min")]
 
@@ -61,7 +62,36 @@ def _baselines(records: Records, visits: pd.DataFrame) -> pd.Series:
     return start.fillna(first["date"] - pd.to_timedelta((elapsed * DAYS_A_MONTH).round(), unit="D").dt.as_unit("s"))
 
 
-def schedule(records: Records) -> tuple[pd.DataFrame, pd.Index]:
+def _without_blanks(records: Records, rows: pd.DataFrame, window: int) -> pd.DataFrame:
+    """A row without a diagnosis must not draw scans and scores away from a diagnosed visit nearby."""
+    near = selection.nearest_visit(rows, rows.dropna(subset="value")[["rid", "date"]], "rid", "date")
+    days = (rows["date"] - near["date"]).dt.days.abs()
+    blank = rows["value"].isna() & days.between(1, window)
+    records.leave_out(rows[blank], "the row has no diagnosis, and a visit nearby has one")
+    return rows[~blank]
+
+
+def _lead_days(records: Records, visits: pd.DataFrame) -> pd.Series:
+    """How long before each baseline its screening was; 0 for other visits."""
+    calendar = records.calendar.reset_index()
+    screened = calendar[calendar["code"].isin(records.layout.screening)].groupby("rid")["date"].min()
+    days = (visits["date"] - screened.reindex(visits["rid"]).set_axis(visits.index)).dt.days
+    return days.where(visits["code"].isin(records.layout.baseline) & days.between(0, MAX_SCREENING_DAYS), 0)
+
+
+def offsets(rows: pd.DataFrame, visits: pd.DataFrame, window: int) -> pd.DataFrame:
+    """For each row: the nearest visit, the `days` after it, and whether that is `within` the window.
+
+    A baseline's window opens before its screening.
+    """
+    visit = selection.nearest_visit(
+        rows, visits[["rid", "date", "code", "months", "lead"]].reset_index(), "rid", "date"
+    )
+    days = (rows["date"] - visit["date"]).dt.days
+    return visit.assign(days=days, within=days.between(-window - visit["lead"], window))
+
+
+def schedule(records: Records, window: int) -> tuple[pd.DataFrame, pd.Index]:
     """The visits, with `rid`, `date`, `code`, `months` and the diagnosis; and who was only screened."""
     layout, rows = records.layout, _diagnoses(records)
     screening = rows["code"].isin(layout.screening)
@@ -72,14 +102,17 @@ def schedule(records: Records) -> tuple[pd.DataFrame, pd.Index]:
     calendar = records.calendar.reset_index()
     seen_again = pd.concat([rows.loc[~screening, "rid"], calendar.loc[calendar["code"].isin(layout.baseline), "rid"]])
     dropped = ~rows["rid"].isin(seen_again) & (layout.screening_only == "excluded")
-    visits = records.settle(rows[~joined & ~dropped], ["rid", "date"], "the diagnosis").reset_index(drop=True)
+    visits = records.settle(
+        _without_blanks(records, rows[~joined & ~dropped], window), ["rid", "date"], "the diagnosis"
+    ).reset_index(drop=True)
     start = _baselines(records, visits).reindex(visits["rid"]).set_axis(visits.index)
     visits = visits.assign(
         months=months_between(start, visits["date"]),
         diagnosis=visits["value"].mask(visits["value"] == _OTHER),
+        lead=_lead_days(records, visits),
         other_dementia=visits["value"] == _OTHER,
     )
-    columns = ["rid", "date", "code", "phase", "site", "months", "diagnosis", "other_dementia"]
+    columns = ["rid", "date", "code", "phase", "site", "months", "lead", "diagnosis", "other_dementia"]
     return visits[columns], pd.Index(rows.loc[dropped, "rid"].unique())
 
 
@@ -109,10 +142,10 @@ def _of_visits(records: Records, rows: pd.DataFrame, name: str, visits: pd.DataF
     start = visits.groupby("rid")["date"].min().reindex(rows["rid"]).set_axis(rows.index)
     rows = _with_a_date(records, rows.assign(date=rows["date"].mask(screened, start)))
     rows = records.settle(rows, ["rid", "date", "rank"], name)
-    visit = selection.nearest_visit(rows, visits[["rid", "date", "code"]].reset_index(), "rid", "date")
-    days = (rows["date"] - visit["date"]).dt.days
+    visit = offsets(rows, visits, window)
+    days = visit["days"]
     rows = rows.assign(visit=visit["index"], distance=days.abs(), reason=None)
-    selection.exclude(rows, ~(days.abs() <= window), f"no visit within {window} days")
+    selection.exclude(rows, ~visit["within"], f"no visit within {window} days")
     selection.exclude(rows, (days > VISIT_DAYS) & (rows["code"] != visit["code"]), "taken after the nearest visit")
     rows = rows.sort_values(["rank", "distance", "date"])
     usable = rows[rows["reason"].isna()]
