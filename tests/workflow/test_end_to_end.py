@@ -56,9 +56,10 @@ def test_planted_atrophy_and_amyloid_are_on_the_right_sides(study):
     found = pd.read_csv(study / "data/truth.csv")
     for modality in ("t1", "amyloid"):
         found = found.merge(results(study, f"features/{modality}"), on="participant_id")
-    left, right = (found[f"gm_Hippocampus_{side}"] / found["icv"] for side in "LR")
-    assert left.corr(found["atrophy_left"]) < -0.8
-    assert (left / right).corr(found["atrophy_left"]) < -0.6
+    left, right = (found[f"gm_Hippocampus_{side}"] for side in "LR")
+    assert left.corr(found["hippocampus_left_ml"]) > 0.9
+    assert (left / right).corr(found["hippocampus_left_ml"] / found["hippocampus_right_ml"]) > 0.8
+    assert (left / found["icv"]).corr(found["atrophy_left"]) < -0.6  # each head's own warp changes it too
     left, right = (found.filter(regex=f"suvr_(Frontal|Parietal).*_{side}").mean(axis=1) for side in "LR")
     assert found["suvr_composite"].corr(found["amyloid_right"]) > 0.98
     assert (right - left).corr(found["amyloid_right"]) > 0.9

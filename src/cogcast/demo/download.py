@@ -63,6 +63,8 @@ def _truth(person: Person) -> dict[str, object]:
         "participant_id": person.ptid,
         "atrophy_left": person.visits[0].atrophy,
         "atrophy_right": RIGHT_ATROPHY * person.visits[0].atrophy,
+        "hippocampus_left_ml": heads.hippocampus_ml(person, "L"),
+        "hippocampus_right_ml": heads.hippocampus_ml(person, "R"),
         "amyloid_left": LEFT_AMYLOID * person.amyloid,
         "amyloid_right": person.amyloid,
     }

@@ -95,6 +95,14 @@ def t1(person: Person, voxel_mm: float = 1.5) -> sitk.Image:
     return volumes.like(shaded(seen, rng, noise=3), view)
 
 
+def hippocampus_ml(person: Person, side: str) -> float:
+    """The grey matter that is left in one hippocampus, in the person's own shape."""
+    kept = np.zeros_like(tissues()["grey"])
+    kept.flat[_thinning_order(f"Hippocampus_{side}")] = True
+    view = grid((110, 90, 120), 1.5)
+    return float(image(kept & ~_atrophy(person), view, shape(person), 0).sum() * volumes.voxel_ml(view))
+
+
 def painted(**levels: float) -> np.ndarray:
     """The template with one value for each tissue."""
     return sum((np.float32(levels[name]) * mask for name, mask in tissues().items()), np.zeros(1, np.float32))
