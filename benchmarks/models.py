@@ -1,4 +1,4 @@
-"""THM2TFS and CHL at their papers' sizes, on one thread: about ten minutes."""
+"""THM2TFS and CHL at their papers' sizes, on one thread: about two minutes."""
 
 import os
 import sys

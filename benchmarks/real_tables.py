@@ -1,4 +1,4 @@
-"""Every model at its defaults on two real cohorts, ABIDE and OASIS-2: about twenty minutes."""
+"""Every model at its defaults on two real cohorts, ABIDE and OASIS-2: about ten minutes."""
 
 import sys
 import tempfile

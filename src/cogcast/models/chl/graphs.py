@@ -11,6 +11,7 @@ from scipy import linalg
 
 from cogcast.hypergraph.knn import distances
 
+WIDE = 1000  # features; so many leave no ties for single precision to break
 MIN_NEIGHBOURS = 5  # a hyperedge reaches this many, however remote its centre
 
 
@@ -25,8 +26,11 @@ class Space:
 
     def __init__(self, points: np.ndarray) -> None:
         self.present, self._points = _known(points)
-        # One array on both sides of the product halves its cost.
-        self.apart = np.where(self.present[:, None] & self.present, distances(self._points, self._points), np.inf)
+        # One array on both sides of the product halves its cost, and single precision halves it again.
+        own = self._points.astype(np.float32) if points.shape[1] > WIDE else self._points
+        self.apart = distances(own, own).astype(float)
+        np.fill_diagonal(self.apart, 0)
+        self.apart[~self.present] = self.apart[:, ~self.present] = np.inf
         known = self.apart[np.ix_(self.present, self.present)]
         self.mean = max(known.sum() / max(known.size - len(known), 1), 1e-9)
 
@@ -40,7 +44,8 @@ class Space:
         return np.maximum(reach * self.mean, np.partition(apart, last, axis=1)[:, last])
 
     def weights(self, apart: np.ndarray, radii: np.ndarray, spread: float) -> np.ndarray:
-        return np.exp(apart / -(spread * self.mean)) * (apart <= radii)
+        weights = apart / -(spread * self.mean)
+        return np.multiply(np.exp(weights, out=weights), apart <= radii, out=weights)
 
 
 def _product(matrix: np.ndarray, relevance: np.ndarray) -> np.ndarray:
@@ -85,7 +90,7 @@ class StarHypergraph:
     @cached_property
     def _factor(self) -> tuple:
         """Of H H'. It only steers the ascent, so single precision costs no accuracy."""
-        single = np.where(self.incidence > 1e-15, self.incidence, 0).astype(np.float32)
+        single = self.incidence.astype(np.float32)
         gram = single @ single.T
         gram[np.diag_indices_from(gram)] += (
             1e-3 + 1e-6 * gram.sum(axis=1).max()
@@ -111,7 +116,8 @@ class StarHypergraph:
             current = ahead + self.incidence.T @ linalg.cho_solve(
                 self._factor, shortfall.astype(np.float32), check_finite=False
             )
-            ahead, previous = current + step / (step + 3) * (current - previous), current
+            momentum = step / (step + 3) if (current < 0).any() else 0  # it only slows a problem without active bounds
+            ahead, previous = current + momentum * (current - previous), current
         return ahead.clip(0)
 
     def attach(

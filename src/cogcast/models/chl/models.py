@@ -19,7 +19,7 @@ def _points(samples: Samples) -> list[list[np.ndarray]]:
     blocks = [samples.modality(name) for name in samples.modalities]
     return [
         [
-            np.hstack(list(block.only(columns).by_visit()))
+            block.only(columns).by_visit().swapaxes(0, 1).reshape(len(block), -1)
             for columns in (~block.is_pair, block.is_pair)
             if columns.any()
         ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogcast.models.chl.graphs import StarHypergraph
 
-TOLERANCE = 1e-6
+TOLERANCE, ROUGH_TOLERANCE = 1e-6, 1e-3  # the rough one for relevance that only steers the next weights
 
 
 def onto_simplex(points: np.ndarray) -> np.ndarray:
@@ -30,14 +30,16 @@ class Problems:
         parts = zip(self.graphs, self.alphas, weights, strict=True)
         return relevance - sum(alpha[:, None] * graph.theta(relevance, own) for graph, alpha, own in parts)
 
-    def relevance(self, labels: np.ndarray, weights: list[np.ndarray], start: np.ndarray | None = None) -> np.ndarray:
+    def relevance(
+        self, labels: np.ndarray, weights: list[np.ndarray], start: np.ndarray | None, tolerance: float
+    ) -> np.ndarray:
         """Eq. 8, by conjugate gradients on (Δ + λI) F = λY for all problems and classes at once."""
         fidelity = self.fidelities[:, None]
         found = np.repeat(labels[:, None], len(fidelity), axis=1) if start is None else start
         residual = fidelity * (labels[:, None] - found) - self.laplacian(found, weights)
         direction, norm = residual, (residual**2).sum(axis=0)
         for _ in range(len(labels) + 100):
-            if (norm <= (TOLERANCE * fidelity) ** 2).all():
+            if (norm <= (tolerance * fidelity) ** 2).all():
                 break
             image = self.laplacian(direction, weights) + fidelity * direction
             step = norm / ((direction * image).sum(axis=0) + 1e-300)
@@ -49,14 +51,15 @@ class Problems:
     def learn(self, labels: np.ndarray, rigidity: float, rounds: int) -> tuple[np.ndarray, list[np.ndarray]]:
         """Relevance and hyperedge weights in turn. `rigidity` is mu."""
         weights = [np.ones((graph.incidence.shape[1], len(self.fidelities))) for graph in self.graphs]
-        found = self.relevance(labels, weights)
-        for _ in range(rounds if any(len(graph.spaces) > 1 for graph in self.graphs) else 0):
+        rounds *= any(len(graph.spaces) > 1 for graph in self.graphs)
+        found = None
+        for _ in range(rounds):
+            found = self.relevance(labels, weights, found, ROUGH_TOLERANCE)
             weights = [
                 graph.reweigh(found, alpha / (2 * rigidity))
                 for graph, alpha in zip(self.graphs, self.alphas, strict=True)
             ]
-            found = self.relevance(labels, weights, found)
-        return found, weights
+        return self.relevance(labels, weights, found, TOLERANCE), weights
 
     def attach(self, apart: list[list[np.ndarray]], relevance: np.ndarray, weights: list[np.ndarray]) -> np.ndarray:
         """The relevance of new rows: each one's own line of Eq. 8, with that of the training people held fixed."""
