@@ -42,7 +42,7 @@ def process(scan: Acquisition, anatomy: Anatomy, engine: Engine, prefix: Path, m
     aligned = motion.realign(frames, frames[0], engine)
     placement = Placement.of(aligned.mean(), anatomy, engine)
     placement.save(prefix, "pet")
-    uptake = placement.on_t1(placement.scan)
+    uptake = placement.on_t1
     reference = placement.mean(uptake, _reference(modality, anatomy, uptake, placement.seen))
     if not reference > 0:
         raise ScanError("the reference region is outside the field of view, or empty")

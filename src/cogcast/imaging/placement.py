@@ -90,9 +90,10 @@ class Placement:
         sitk.WriteTransform(self.to_scan, f"{prefix}_from-{suffix}_to-T1w_mode-image_xfm.txt")
         overlay.draw(self.scan, self.anatomy, Path(f"{prefix}_desc-overlay_{suffix}.jpg"), self.to_scan)
 
-    def on_t1(self, image: sitk.Image) -> np.ndarray:
-        """An image in the scan's space, on the T1's grid; 0 outside the field of view."""
-        return volumes.array(sitk.Resample(image, self.anatomy.head, self.to_scan))
+    @cached_property
+    def on_t1(self) -> np.ndarray:
+        """The scan on the T1's grid; 0 outside the field of view."""
+        return volumes.array(sitk.Resample(self.scan, self.anatomy.head, self.to_scan))
 
     def on_scan(self, image: sitk.Image) -> np.ndarray:
         """An image in the T1's space, on the scan's grid: labels by the nearest, shares by their average."""
@@ -104,7 +105,7 @@ class Placement:
     @cached_property
     def seen(self) -> np.ndarray:
         """The T1's voxels that the scan covers. Zeros pad a field of view, and are not part of it."""
-        return self.on_t1(self.scan) != 0
+        return self.on_t1 != 0
 
     @cached_property
     def coverage(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from scipy import linalg
 from cogcast.hypergraph.knn import distances
 
 WIDE = 1000  # features; so many leave no ties for single precision to break
+DEGREE_TOLERANCE, MAX_STEPS = 1e-5, 300  # of the search for hyperedge weights
 MIN_NEIGHBOURS = 5  # a hyperedge reaches this many, however remote its centre
 
 
@@ -97,9 +98,7 @@ class StarHypergraph:
         )  # absent or identical people make it singular
         return linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
 
-    def reweigh(
-        self, relevance: np.ndarray, rates: np.ndarray, tolerance: float = 1e-5, steps: int = 300
-    ) -> np.ndarray:
+    def reweigh(self, relevance: np.ndarray, rates: np.ndarray) -> np.ndarray:
         """The hyperedge weights of Eq. 9, where `rates` is each problem's alpha / 2 mu.
 
         That is a projection onto the non-negative weights that keep each vertex's degree, solved by accelerated
@@ -109,9 +108,9 @@ class StarHypergraph:
             return np.ones((self.incidence.shape[1], len(rates)))
         wanted = rates * (self.edge_sums(relevance) ** 2).sum(axis=2) * _inverse(self.edge_degrees)[:, None]
         ahead = previous = wanted
-        for step in range(steps):
+        for step in range(MAX_STEPS):
             shortfall = self.degrees[:, None] - self.incidence @ ahead.clip(0)
-            if np.abs(shortfall).max() < tolerance:
+            if np.abs(shortfall).max() < DEGREE_TOLERANCE:
                 break
             current = ahead + self.incidence.T @ linalg.cho_solve(
                 self._factor, shortfall.astype(np.float32), check_finite=False
@@ -150,7 +149,7 @@ class SimpleGraph(StarHypergraph):
     def theta(self, relevance: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return self._normalised(_product(self.adjacency, self._normalised(relevance)))
 
-    def reweigh(self, relevance: np.ndarray, rates: np.ndarray, tolerance: float = 0, steps: int = 0) -> np.ndarray:
+    def reweigh(self, relevance: np.ndarray, rates: np.ndarray) -> np.ndarray:
         return np.ones((self.incidence.shape[1], len(rates)))
 
     def attach(
