@@ -41,6 +41,27 @@ models:
   resnet_3d: a 3-D ResNet [monai]
   stack: a stack of the models that are not deep
 
+# What becomes of a missing value.
+missing:
+  usual: set to the training mean
+  models:
+    gradient_boosting: sent down the branch that training found best for it
+    stack: treated as by each member
+    chl: &nearest taken from the person's nearest visit or set to the training mean, and a missing modality gave no hyperedges
+    mhl: *nearest
+    csl: *nearest
+    thm2tfs: &visit taken from the person's nearest visit, or else set to the training mean
+    hm2tfs: *visit
+    m2tfs: *visit
+    m3t: *visit
+    hibmatch: &zeros set to the training mean, and a missing modality gave an embedding of zeros
+    hibmatch_graph: *zeros
+    hgnn_3d: *zeros
+    hgnn_plus_3d: *zeros
+    fixmatch: *zeros
+    gfe_mamba: given a token of its own, and a missing T1 was set to the training mean
+    resnet_3d: replaced by a blank image
+
 references:
   aal: >-
     Tzourio-Mazoyer N, et al. Automated anatomical labeling of activations in SPM using a macroscopic anatomical
@@ -48,7 +69,9 @@ references:
   colin27: >-
     Holmes CJ, et al. Enhancement of MR images using registration for signal averaging. J Comput Assist Tomogr 1998;
     22: 324-333.
-  nadeau: "Nadeau C, Bengio Y. Inference for the generalization error. Machine Learning 2003; 52: 239-281."
+  robins: >-
+    Robins JM, Rotnitzky A. Recovery of information and adjustment for dependent censoring using surrogate markers. In:
+    AIDS Epidemiology: Methodological Issues. 1992: 297-331.
   chl: Gao Y, Wee C-Y, Kim M, et al. MCI identification by joint learning on multiple MRI data. 2015.
   thm2tfs: >-
     Multimodal classification of Alzheimer's disease using longitudinal data analysis and hypergraph regularized

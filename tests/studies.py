@@ -1,19 +1,26 @@
 """Small studies for tests."""
 
+import importlib
+import json
 import subprocess
 import sys
 import zipfile
+from types import SimpleNamespace
 
 import pandas as pd
 import yaml
+from pydantic import validate_call
 
+from cogcast import paths
 from cogcast.cohort import design, membership, splits
 from cogcast.config import deep, loading, models
-from cogcast.demo import direct
+from cogcast.demo import direct, simulation
 from cogcast.evaluation import imaged
 from cogcast.evaluation.folds import Dataset
 from cogcast.features import tables
+from cogcast.report.results import TaskResults
 from cogcast.sources import reading
+from cogcast.workflow.jobs import Jobs
 
 SELECTING = {"sparsities": (0.6, 0.3), "kernel_shares": (0.8,)}
 QUICK = {
@@ -84,6 +91,24 @@ def synthetic(folder, people, task, **keys):
 
 def with_volumes(data, people):
     return imaged.with_volumes(data, direct.scans(people))
+
+
+def simulated(models, **evaluation):
+    """The study of what `Scenario.write` has put in the folder `data`."""
+    keys = {"modalities": [*simulation.FEATURES, "clinical"], "clinical": simulation.CLINICAL, "models": models}
+    return settings("data", "tables", **keys, evaluation={"repeats": 2, "inner_folds": 3} | evaluation)
+
+
+def run_stages(config, report=False):
+    """A study of tables in the current folder, by the workflow's own jobs but without a process for each."""
+    study = loading.validate(config)
+    jobs, task = Jobs(study), SimpleNamespace(task="task", k=10)
+    described = [stage(task) for stage in (jobs.manifest, jobs.features, jobs.cohort, jobs.samples)]
+    described += [jobs.hypergraphs(task)] if "hgnn_plus" in study.model_options else []
+    described += [jobs.fit(SimpleNamespace(task="task", model=model)) for model in study.model_options]
+    for job in map(json.loads, [*described, jobs.metrics(task), *[jobs.report(task)] * report]):
+        validate_call(importlib.import_module(f"cogcast.stages.{job['stage']}").run)(**job["arguments"])
+    return TaskResults.load(paths.task("task"), study.tasks["task"].classes, {})
 
 
 def cogcast(folder, *arguments, config=None):

@@ -62,6 +62,11 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Targets: manifest, features, cohorts, evaluate, report (default). "
         "It uses all cores unless --cores says otherwise; -n shows what would run.",
     )
+    clean = add("clean", "delete the results of tasks, models and people that are no longer in the study")
+    clean.add_argument("-n", "--dry-run", action="store_true", help="list them, and delete nothing")
+    clean.add_argument(
+        "--configfile", type=Path, default=Path("config.yaml"), metavar="FILE", help="default: %(default)s"
+    )
     _add_prediction(add("predict", "score new people from their raw scans and clinical values; for research only"))
     return parser
 

@@ -8,6 +8,7 @@ RESULTS = Path("results")
 DEMO = RESULTS / "demo"
 MANIFEST = RESULTS / "manifest"
 TICKETS = MANIFEST / "jobs.json"
+SUBJECTS = MANIFEST / "subjects.json"
 DERIVATIVES = RESULTS / "derivatives"
 QC = RESULTS / "qc" / "scans.parquet"
 RETRIES = RESULTS / "qc" / "retry"

@@ -63,11 +63,11 @@ def test_tracers_are_never_pooled():
     keys = {"participant_id": ["a", "b"], "months": 0.0}
     cohort = pd.DataFrame(
         {"participant_id": ["a", "b"], "sample_id": ["a", "b"], "index_months": 0.0, "visit_months": [[0.0]] * 2}
-    ).assign(status="labelled", source="main", label="sMCI")
+    ).assign(status="labelled", source="main", label="sMCI", weight=1.0)
     pet = pd.DataFrame(
         keys | {"scan_id": ["1", "2"], "tracer": ["AV45", "FBB"], "resolution": "8mm", "suvr": [1.0, 2.0]}
     )
-    visits = pd.DataFrame(keys | {"site": "x", "age": 70.0})
+    visits = pd.DataFrame(keys | {"site": "x", "age": 70.0, "sex": "F"})
     samples = Samples.of(design.build(Conversion(kind="conversion"), cohort, visits, {"amyloid": pet}, []).samples)
     assert samples.modalities == ["amyloid:AV45:8mm", "amyloid:FBB:8mm"]
     np.testing.assert_array_equal(samples.values, [[1, np.nan], [np.nan, 2]])

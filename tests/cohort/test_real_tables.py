@@ -1,8 +1,13 @@
 """Conversion studies on real cohorts, against labels worked out here from the raw columns."""
 
+import numpy as np
 import pandas as pd
 import pytest
-from studies import results, settings, succeeds
+from scipy import stats
+from studies import dataset, results, settings, succeeds
+
+from cogcast.evaluation import fitting
+from cogcast.models.linear import Logistic
 
 pytestmark = pytest.mark.slow
 
@@ -72,3 +77,22 @@ def test_paquid(tmp_path, real_data):
     assert len(cohort) == 500
     assert found == expected(pd.DataFrame(table), 120, 12)
     assert results(tmp_path, "tasks/task/metrics").set_index("metric").at["auc", "low"] > 0.6
+
+
+@pytest.mark.parametrize("name", ["paquid", "paquid_survival"])
+def test_the_mean_ten_year_risk_is_kaplan_meiers(tmp_path, real_data, name):
+    table = pd.read_csv(real_data / "tables" / f"{name}.csv")
+    if name == "paquid":
+        table = table.drop_duplicates("ID").eval("time = agedem - age").eval("status = dem").query("time > 0")
+    people = table[["MMSE"]].rename_axis("participant_id").assign(months=0, diagnosis="MCI")
+    ends = people.assign(months=12 * table["time"], diagnosis=np.where(table["status"] == 1, "AD", "MCI"))
+    pd.concat([people, ends]).to_csv(tmp_path / "visits.csv")
+    data = dataset(tmp_path, {"kind": "conversion", "horizon_months": 120}, modalities=["clinical"], clinical=["mmse"])
+    found = fitting.predict(Logistic(), data)
+    course = stats.CensoredData.right_censored(table["time"], table["status"] != 1)
+    truth = stats.ecdf(course).cdf.evaluate(123 / 12)  # dementia counts up to the tolerance
+    print(
+        f"{name}: {found['p_pMCI'].mean():.3f} for {truth:.3f}; {(found['label'] == 'pMCI').mean():.3f} of the labels"
+    )
+    assert (found["label"] == "pMCI").mean() > truth + 0.04
+    assert found["p_pMCI"].mean() == pytest.approx(truth, abs=0.02)

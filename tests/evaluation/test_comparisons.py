@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
@@ -27,17 +26,20 @@ def predictions(strengths, seed=0, people=150):
     return pd.concat(parts)
 
 
-def test_a_better_model_is_found_and_the_papers_tests_are_scipys():
+def test_a_better_model_is_found():
     rows = predictions({"good": 2.5, "weak": 0.5, "alike": 0.5})
     found = comparisons.table(rows, ["a", "b"]).set_index(["model", "against"])
     assert (found["p_holm"] < 0.05).tolist() == (found["low"] > 0).tolist() == [True, True, False]
-    aucs = (
-        rows.groupby(["repeat", "fold", "model"])
-        .apply(lambda fold: roc_auc_score(fold["label"], fold["p_b"]))
-        .unstack()
-    )
-    assert found.loc[("good", "weak"), "p_wilcoxon"] == pytest.approx(stats.wilcoxon(aucs["good"], aucs["weak"]).pvalue)
-    assert found["p_friedman"].iloc[0] == pytest.approx(stats.friedmanchisquare(*aucs.T.to_numpy()).pvalue)
+    aucs = rows.groupby(["repeat", "model"]).apply(lambda own: roc_auc_score(own["label"], own["p_b"])).unstack()
+    assert found.loc[("good", "weak"), "difference"] == pytest.approx((aucs["good"] - aucs["weak"]).mean())
+    assert list(found.filter(regex="^p")) == ["p", "p_holm"]
+
+
+def test_a_model_that_fails_in_one_fold_of_five_is_not_told_apart_by_that():
+    steady = predictions({"steady": 3}, people=2000).query("repeat == 0")
+    failed = steady["p_b"].where(steady["fold"] > 0, 0.5)
+    rows = pd.concat([steady, steady.assign(model="brittle", p_b=failed)])
+    assert comparisons.table(rows, ["a", "b"])["p"].item() > 0.2
 
 
 def test_equal_models_are_rarely_told_apart():

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import logit, softmax
+from scipy.special import expit, logit, softmax
 from sklearn import metrics as reference
 from sklearn.linear_model import LogisticRegression
 
@@ -17,7 +17,7 @@ def predictions(classes, people=90, seed=0):
     where = {"model": "m", "experiment": "main", "scheme": "cv", "repeat": 0}
     return table.assign(
         **where, participant_id=np.arange(people).astype(str), label=names[y], predicted=names[p.argmax(axis=1)]
-    )
+    ).assign(sample_id=lambda rows: rows["participant_id"])
 
 
 @pytest.mark.parametrize("classes", [["b", "a"], ["c", "a", "b"]])
@@ -57,3 +57,42 @@ def test_more_samples_of_the_same_people_do_not_narrow_an_interval():
     pd.testing.assert_frame_equal(once, thrice)
     assert (once["low"] < once["value"]).all()
     assert (once["value"] < once["high"]).all()
+
+
+def test_a_weight_counts_as_so_many_people():
+    rows = predictions(["a", "b"]).assign(weight=np.arange(90) % 3 + 1.0)
+    repeated = rows.loc[rows.index.repeat(rows["weight"])].drop(columns="weight")
+    pd.testing.assert_frame_equal(metrics.table(rows, ["a", "b"]), metrics.table(repeated, ["a", "b"]))
+
+
+def test_sites_that_were_left_out_are_ranked_each_by_itself():
+    rows = predictions(["a", "b"], people=300).assign(scheme="site", fold=np.arange(300) % 3)
+    rows = rows[(rows["label"] == "a") | (rows.index < 100 * (rows["fold"] + 1))]  # unequal shares of the classes
+    rows = rows.assign(p_b=expit(logit(rows["p_b"]) - 2 * rows["fold"]))
+    found = metrics.table(rows, ["a", "b"]).set_index("metric")["value"]
+    sites = [(own["label"] == "b", own["p_b"]) for _, own in rows.groupby("fold")]
+    information = [truth.sum() * (1 - truth.mean()) for truth, _ in sites]
+    for name, score in (("auc", reference.roc_auc_score), ("pr_auc", reference.average_precision_score)):
+        assert found[name] == pytest.approx(np.average([score(*site) for site in sites], weights=information))
+    design = np.column_stack([logit(rows["p_b"]), pd.get_dummies(rows["fold"])])
+    fit = LogisticRegression(C=np.inf, tol=1e-10, fit_intercept=False).fit(design, rows["label"])
+    assert found["calibration_slope"] == pytest.approx(fit.coef_[0, 0], abs=1e-4)
+
+
+def test_the_error_within_strata_is_twice_the_variance_between_samples():
+    aucs, errors = [], []
+    for seed in range(150):
+        rows = predictions(["a", "b"], people=200, seed=seed).assign(fold=0)
+        rows = metrics.within(rows, pd.Series(np.arange(200) % 10, rows["sample_id"]))
+        resampled = metrics.resampled_auc(rows, ["a", "b"], metrics.resample_people(rows, seed)[:101])
+        aucs.append(resampled[0])
+        errors.append(resampled[1:].std())
+    assert np.mean(errors) == pytest.approx(np.sqrt(2) * np.std(aucs), rel=0.2)
+
+
+def test_a_few_comparable_people_give_no_auc_within_strata():
+    rows = predictions(["a", "b"]).assign(fold=0)
+    strata = pd.Series(np.where(rows.index < 6, "mixed", rows["label"]), rows["sample_id"])
+    assert np.isnan(
+        metrics.resampled_auc(metrics.within(rows, strata), ["a", "b"], metrics.resample_people(rows, 0))
+    ).all()

@@ -127,7 +127,12 @@ def test_the_tables_equal_a_direct_calculation(varied):
     rows = predicted.merge(cohort).merge(results(varied, "manifest/visits"))
     women = rows[rows["sex"] == "F"]
     found = table("subgroups").query("group == 'sex F' and model == 'logistic'")
-    assert found["value"].item() == pytest.approx(roc_auc_score(women["label"] == "pMCI", women["p_pMCI"]))
+    aucs, information = [], []
+    for _, fold in women.groupby("fold"):
+        truth, weight = fold["label"] == "pMCI", fold["weight"]
+        aucs.append(roc_auc_score(truth, fold["p_pMCI"], sample_weight=weight))
+        information.append(weight[truth].sum() * weight[~truth].sum() / weight.sum())
+    assert found["value"].item() == pytest.approx(np.average(aucs, weights=information))
     ages = rows.loc[rows["label"] == "pMCI", "age"]
     assert f"{ages.mean():.1f} ({ages.std():.1f})" in table("baseline")["pMCI"].tolist()
     expected = rows.groupby(["label", "predicted"]).size()
@@ -149,10 +154,10 @@ def test_snakemakes_own_report_holds_the_page_and_nobodys_id(study):
 
 def test_net_benefit_and_calibration_of_known_predictions():
     truth, p = np.array([1, 1, 0, 0, 0], bool), np.array([0.9, 0.3, 0.6, 0.1, 0.1])
-    assert np.interp(0.2, *performance.net_benefit(truth, p)) == pytest.approx(2 / 5 - 1 / 5 * 0.25)
+    assert np.interp(0.2, *performance.net_benefit(truth, p, np.ones(5))) == pytest.approx(2 / 5 - 1 / 5 * 0.25)
     rng = np.random.default_rng(0)
     p = rng.random(20000)
-    np.testing.assert_allclose(*performance.calibration(rng.random(20000) < p, p), atol=0.03)
+    np.testing.assert_allclose(*performance.calibration(rng.random(20000) < p, p, np.ones(20000)), atol=0.03)
 
 
 def test_a_left_region_is_drawn_on_the_left():

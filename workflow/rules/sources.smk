@@ -24,6 +24,7 @@ checkpoint index_sources:
         MANIFEST,
         TABLES,
         paths.TICKETS,
+        paths.SUBJECTS,
     log:
         "logs/manifest.log",
     conda:

@@ -1,5 +1,6 @@
 # Find the package, and check the study before any job starts.
 
+import atexit
 import math
 import sys
 from pathlib import Path
@@ -17,7 +18,7 @@ from cogcast.config import deep, loading
 from cogcast.config.base import IMAGING_MODALITIES
 from cogcast.config.models import MODELS
 from cogcast.errors import StudyError
-from cogcast.workflow import costs, launch, machine
+from cogcast.workflow import costs, launch, leftovers, machine
 from cogcast.workflow.jobs import Jobs
 
 try:
@@ -30,6 +31,8 @@ except StudyError as error:
 
 folder = machine.Folder() if workflow.is_main_process else None
 jobs = Jobs(study, planning=workflow.is_main_process)
+if folder and not folder.busy:  # at the very end, so also after a run that failed or had nothing to do
+    atexit.register(leftovers.announce, study, workflow.overwrite_configfiles)
 DEEP, SHALLOW = ("|".join(name for name in MODELS if bool(deep.family(name)) == kind) for kind in (True, False))
 IMAGING = str(root / "envs" / ("ants.yaml" if study.imaging.engine == "ants" else "imaging.yaml"))
 ANALYSIS = str(root / "envs" / "analysis.yaml")

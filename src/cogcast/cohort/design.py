@@ -8,7 +8,7 @@ import pandas as pd
 from cogcast.cohort import predictors
 from cogcast.config.tasks import Pairs, Task
 from cogcast.errors import StudyError
-from cogcast.features.samples import CLINICAL, COVARIATE, LEVELS
+from cogcast.features.samples import CLINICAL, COVARIATE, LEVELS, SEX_CODES
 from cogcast.features.tables import KEYS, PROTOCOL
 
 MAX_CATEGORIES = 50
@@ -36,7 +36,7 @@ def numeric(visits: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         if pd.api.types.is_numeric_dtype(values):
             columns[name] = values.astype(float)
         elif name == "sex":
-            columns[name] = values.map({"F": 0.0, "M": 1.0})
+            columns[name] = values.map(SEX_CODES)
         elif values.nunique() > MAX_CATEGORIES:
             raise StudyError(f"clinical: {name} is text with over {MAX_CATEGORIES} different values")
         else:
@@ -44,6 +44,12 @@ def numeric(visits: pd.DataFrame, names: list[str]) -> pd.DataFrame:
             for value in sorted(values.dropna().unique()):
                 columns[f"{name}={value}"] = (values == value).astype(float).where(values.notna())
     return visits[KEYS[:2]].assign(**columns)
+
+
+def predictor(column: tuple[str, str, str]) -> str:
+    """What a user calls the predictor that a column is part of: a clinical value, or a whole modality."""
+    modality, _, feature = column
+    return feature.partition("=")[0] if modality == CLINICAL else modality.partition(":")[0]
 
 
 def _by_protocol(modality: str, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -98,9 +104,11 @@ def build(
     }
     _check_external(blocks, own)
     covariates = [
-        name for name in ("site", "age") if not predictors.made_from(task, name, at_index[own], cohort["label"][own])
+        name
+        for name in ("site", "age", "sex")
+        if not predictors.made_from(task, name, at_index[own], cohort["label"][own])
     ]
-    blocks[COVARIATE, "0"] = at_index[covariates]
+    blocks[COVARIATE, "0"] = at_index[covariates].assign(weight=cohort["weight"])
     if isinstance(task, Pairs):
         blocks[COVARIATE, "0"] = blocks[COVARIATE, "0"].assign(interval_days=cohort["interval_days"])
     return Design(pd.concat(blocks, axis=1, names=LEVELS), chosen, withheld)

@@ -1,15 +1,18 @@
 """One person's samples in a task, from their visits alone."""
 
+import math
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from cogcast.config.tasks import ColumnTask, Conversion, Diagnosis, Outcome, Pairs, Task, VisitsTask
+from cogcast.config.tasks import ColumnTask, Conversion, Diagnosis, HorizonTask, Outcome, Pairs, Task, VisitsTask
 from cogcast.sources.manifest import DAYS_A_MONTH
 from cogcast.sources.sheet import code
 
 OTHER_DEMENTIA = "dementia of another cause"
+PAST_THE_END = "the horizon lies past the end of the data"
 _DEMENTIA = ("AD", OTHER_DEMENTIA)
+_DAY = 1 / DAYS_A_MONTH
 _SEVERITY = {"CN": 0, "MCI": 1, "AD": 2, OTHER_DEMENTIA: 2}
 
 
@@ -29,9 +32,14 @@ class Sample(NamedTuple):
     eligible: bool = True
     """Whether it belongs to the task's population, with or without a label."""
     interval_days: float | None = None
+    observed_months: float | None = None
+    """In a task with a horizon: from the index until dementia, the horizon, or the last visit of a lost person."""
+    dementia_by_horizon: float | None = None
+    """1 or 0; a chance, if dementia came in a gap that spans the horizon; None for a lost person."""
+    seen_at_horizon: bool = False
 
 
-def _excluded(reason: str, visits: tuple[float | None, ...] = ()) -> Sample:
+def excluded(reason: str, visits: tuple[float | None, ...] = ()) -> Sample:
     return Sample(visits, reason=reason, eligible=False)
 
 
@@ -51,35 +59,51 @@ def _predicting(task: VisitsTask, visits: Sequence[Visit], start: Visit) -> list
     return found
 
 
-def _conversion(task: Conversion, index: Visit, later: list[Visit]) -> tuple[str | None, str | None, bool]:
-    within = [
-        visit for visit in later if visit.months - index.months <= task.horizon_months + task.tolerance_months + 1e-9
-    ]
+def _observed(task: HorizonTask, months: float) -> float:
+    """Rounded to the tolerance, so that people who came a few days apart count as seen at the same visit."""
+    step = task.tolerance_months
+    return min(round(months / step) * step if step else months, task.horizon_months)
+
+
+def _conversion(task: Conversion, later: list[Visit]) -> Sample:
+    """`later` are the visits after the index, in months from it."""
+    horizon = task.horizon_months
+    within = [visit for visit in later if visit.months <= horizon + task.tolerance_months + 1e-9]
     course = [1, *(_SEVERITY[visit.value or ""] for visit in within)]
     if task.reversion == "exclude" and course != sorted(course):
-        return None, "the diagnosis improved within the horizon", False
+        return excluded("the diagnosis improved within the horizon")
     dementia = next((visit for visit in later if visit.value in _DEMENTIA), None)
-    if dementia in within:
-        return ("pMCI", None, True) if dementia and dementia.value == "AD" else (None, OTHER_DEMENTIA, False)
-    last_free = max(visit.months for visit in [index, *later] if not dementia or visit.months < dementia.months)
-    if last_free - index.months >= task.horizon_months - task.tolerance_months - 1e-9:
-        return "sMCI", None, True
-    return (
-        None,
-        "dementia came in a gap that spans the horizon" if dementia else "follow-up is too short",
-        True,
+    if dementia and dementia in within:
+        if dementia.value != "AD":
+            return excluded(OTHER_DEMENTIA)
+        return Sample(label="pMCI", observed_months=_observed(task, dementia.months), dementia_by_horizon=1)
+    last_free = max((visit.months for visit in later if not dementia or visit.months < dementia.months), default=0)
+    if last_free >= horizon - task.tolerance_months - 1e-9:
+        seen = _nearest(later, horizon, task.tolerance_months) is not None
+        return Sample(label="sMCI", observed_months=horizon, dementia_by_horizon=0, seen_at_horizon=seen)
+    if not dementia:
+        return Sample(reason="follow-up is too short", observed_months=_observed(task, last_free))
+    chance = (horizon - last_free) / (dementia.months - last_free)  # each month of the gap is taken to be as likely
+    return Sample(
+        reason="dementia came in a gap that spans the horizon", observed_months=horizon, dementia_by_horizon=chance
     )
 
 
-def _outcome(task: Outcome, index: Visit, later: list[Visit]) -> tuple[str | None, str | None, bool]:
-    horizon = index.months + task.horizon_months
-    seen = _nearest(later, horizon, task.tolerance_months)
-    before = [visit for visit in later if visit.months < horizon]
+def _outcome(task: Outcome, later: list[Visit]) -> Sample:
+    """`later` are the visits after the index, in months from it."""
+    seen = _nearest(later, task.horizon_months, task.tolerance_months)
+    before = [visit for visit in later if visit.months < task.horizon_months]
     if seen is None and before and before[-1].value in _DEMENTIA:  # people with dementia often leave the study
         seen = before[-1]
     if seen is None:
-        return None, "no diagnosis at the horizon", True
-    return (None, OTHER_DEMENTIA, False) if seen.value == OTHER_DEMENTIA else (seen.value, None, True)
+        last = max((visit.months for visit in before), default=0)
+        return Sample(reason="no diagnosis at the horizon", observed_months=_observed(task, last))
+    if seen.value == OTHER_DEMENTIA:
+        return excluded(OTHER_DEMENTIA)
+    if seen.value != "AD":
+        return Sample(label=seen.value, observed_months=task.horizon_months, dementia_by_horizon=0)
+    onset = next(visit.months for visit in later if visit.value in _DEMENTIA)
+    return Sample(label="AD", observed_months=_observed(task, onset), dementia_by_horizon=1)
 
 
 def _pairs(task: Pairs, diagnosed: list[Visit]) -> list[Sample]:
@@ -97,34 +121,36 @@ def _pairs(task: Pairs, diagnosed: list[Visit]) -> list[Sample]:
         if not least <= days <= most:
             samples.append(Sample((visit.months,), reason="the next diagnosis is outside the interval"))
         elif following.value == OTHER_DEMENTIA:
-            samples.append(_excluded(OTHER_DEMENTIA, (visit.months,)))
+            samples.append(excluded(OTHER_DEMENTIA, (visit.months,)))
         else:
             samples.append(Sample((visit.months,), task.classes[following.value == "AD"], interval_days=days))
     return samples
 
 
-def samples(task: Task, visits: Sequence[Visit]) -> list[Sample]:
-    """At least one sample, from a person's visits in the order of time."""
+def samples(task: Task, visits: Sequence[Visit], end: float = math.inf) -> list[Sample]:
+    """At least one sample, from a person's visits in the order of time. The data ends at their month `end`."""
     known = [visit for visit in visits if visit.value is not None]
     if not known:
-        return [_excluded(f"no {task.column if isinstance(task, ColumnTask) else 'diagnosis'} at any visit")]
+        return [excluded(f"no {task.column if isinstance(task, ColumnTask) else 'diagnosis'} at any visit")]
     start = known[0]
     if not isinstance(task, Diagnosis | ColumnTask):
         start = next((visit for visit in known if visit.value != "CN"), start)
         if start.value != "MCI":
-            return [_excluded("never MCI" if start.value == "CN" else "dementia before any MCI visit")]
+            return [excluded("never MCI" if start.value == "CN" else "dementia before any MCI visit")]
     if isinstance(task, Pairs):
         return _pairs(task, known)
 
     predicting = _predicting(task, visits, start)
     index, months = predicting[-1], tuple(visit.months if visit else None for visit in predicting)
     if index is None or index.value is None:
-        return [_excluded(f"not assessed at month {task.visits[-1]:g}")]
+        return [excluded(f"not assessed at month {task.visits[-1]:g}")]
     if isinstance(task, Diagnosis | ColumnTask):
         label = next((name for name in task.classes if code(name) == code(index.value or "")), None)
-        return [Sample(months, label) if label else _excluded(f"{index.value} is not among the classes", months)]
+        return [Sample(months, label) if label else excluded(f"in none of the task's classes ({index.value})", months)]
     if any(visit.value in _DEMENTIA for visit in known if visit.months <= index.months):
-        return [_excluded("dementia by the index visit", months)]
-    later = [visit for visit in known if visit.months > index.months]
-    verdict = _conversion(task, index, later) if isinstance(task, Conversion) else _outcome(task, index, later)
-    return [Sample(months, *verdict)]
+        return [excluded("dementia by the index visit", months)]
+    if index.months + task.horizon_months > end + _DAY:  # only a converter could get a label, so nobody does
+        return [Sample(months, reason=PAST_THE_END)]
+    later = [visit._replace(months=visit.months - index.months) for visit in known if visit.months > index.months]
+    sample = _conversion(task, later) if isinstance(task, Conversion) else _outcome(task, later)
+    return [sample._replace(visits=months)]

@@ -1,15 +1,17 @@
 """A task's cohort: everyone, with a label or with the reason for none."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
-from cogcast.cohort import labels
-from cogcast.config.tasks import ColumnTask, Pairs, Task
+from cogcast.cohort import censoring, labels
+from cogcast.config.tasks import ColumnTask, HorizonTask, Pairs, Task
 from cogcast.errors import StudyError
 from cogcast.features.samples import CLINICAL
-from cogcast.sources.manifest import Manifest
+from cogcast.sources.manifest import DAYS_A_MONTH, Manifest
 
 COLUMNS = {
     "participant_id": "str",
@@ -21,7 +23,11 @@ COLUMNS = {
     "source": "str",
     "visit_months": "object",
     "interval_days": "float64",
+    "observed_months": "float64",
+    "dementia_by_horizon": "float64",
+    "seen_at_horizon": "bool",
 }
+END_QUANTILE = 0.995  # of people's last dates, so that a mistyped year does not move the end of a large study
 
 
 def _histories(task: Task, visits: pd.DataFrame) -> dict[str, list[labels.Visit]]:
@@ -38,6 +44,20 @@ def _histories(task: Task, visits: pd.DataFrame) -> dict[str, list[labels.Visit]
     return histories
 
 
+def _ends(manifest: Manifest) -> pd.Series:
+    """When the diagnoses of each person's source end, in that person's own months. Only dates can tell."""
+    visits = manifest.visits
+    if "date" not in visits or not pd.api.types.is_datetime64_any_dtype(visits["date"]):
+        return pd.Series(dtype=float)
+    diagnosed = visits[visits["diagnosis"].notna() | visits["other_dementia"]].dropna(subset="date")
+    last = diagnosed.drop_duplicates("participant_id", keep="last").merge(
+        manifest.people[["participant_id", "source"]], on="participant_id", suffixes=("_given", "")
+    )
+    days = (last["date"] - pd.Timestamp(0)).dt.days
+    end = days.groupby(last["source"]).transform("quantile", END_QUANTILE, interpolation="higher")
+    return (last["months"] + (end - days) / DAYS_A_MONTH).set_axis(last["participant_id"])
+
+
 def _lacking(task: Task, person: str, sample: labels.Sample, held: Mapping[str, set]) -> str | None:
     has = {name for name, keys in held.items() if any((person, months) in keys for months in sample.visits)}
     if absent := [name for name in task.require if name not in has]:
@@ -46,33 +66,48 @@ def _lacking(task: Task, person: str, sample: labels.Sample, held: Mapping[str, 
     return None if has.intersection(enough) or not enough else f"no usable {' or '.join(enough)} at the visit"
 
 
+def _at_index(table: pd.DataFrame, cohort: pd.DataFrame) -> pd.DataFrame:
+    keys = pd.MultiIndex.from_frame(cohort[["participant_id", "index_months"]])
+    return table.set_index(["participant_id", "months"]).reindex(keys).set_axis(cohort.index)
+
+
 def build(task: Task, manifest: Manifest, available: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """`available` has, for each modality, the `participant_id` and `months` of the visits that have it.
+    """`available` has, for each modality, the visits that have it: `participant_id`, `months` and any features.
 
     A sample's `status` is `labelled`, `unlabelled` (open to semi-supervised models) or `excluded`.
     """
-    histories = _histories(task, manifest.visits)
+    visits, ends = manifest.visits, _ends(manifest)
+    histories = _histories(task, visits)
     held = {name: set(zip(rows["participant_id"], rows["months"], strict=True)) for name, rows in available.items()}
     rows = []
     for person, source, reason in manifest.people.itertuples(index=False):
-        found = labels.samples(task, histories[person]) if pd.isna(reason) else [labels.Sample((), None, reason, False)]
+        found = (
+            [labels.excluded(reason)]
+            if pd.notna(reason)
+            else labels.samples(task, histories[person], ends.get(person, math.inf))
+        )
         for sample in found:
             if sample.eligible and (lack := _lacking(task, person, sample, held)):
-                sample = sample._replace(label=None, reason=lack, eligible=False)
+                sample = labels.excluded(lack, sample.visits)
             index = sample.visits[-1] if sample.visits else None
-            name = f"{person}@{index:g}" if isinstance(task, Pairs) and sample.visits else person
-            status = "labelled" if sample.label else "unlabelled" if sample.eligible else "excluded"
             rows.append(
-                (
-                    person,
-                    name,
-                    index,
-                    sample.label,
-                    sample.reason,
-                    status,
-                    source,
-                    list(sample.visits),
-                    sample.interval_days,
-                )
+                sample._asdict()
+                | {
+                    "participant_id": person,
+                    "sample_id": f"{person}@{index:g}" if isinstance(task, Pairs) and sample.visits else person,
+                    "index_months": index,
+                    "status": "labelled" if sample.label else "unlabelled" if sample.eligible else "excluded",
+                    "source": source,
+                    "visit_months": list(sample.visits),
+                }
             )
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+    cohort = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+
+    people, index = cohort["participant_id"], cohort["index_months"]
+    circumstances = visits.reindex(columns=["participant_id", "months", "site", "phase"])
+    cohort[["site", "phase"]] = _at_index(circumstances, cohort).astype("str")
+    cohort["followed_months"] = people.map(visits.groupby("participant_id")["months"].max()) - index
+    cohort["months_to_end"] = people.map(ends).astype(float) - index
+    features = [rows for name, rows in available.items() if name != CLINICAL and isinstance(task, HorizonTask)]
+    measured = [_at_index(rows, cohort).select_dtypes(float).to_numpy() for rows in features]
+    return censoring.allow_for(cohort, np.hstack([np.empty((len(cohort), 0)), *measured]))

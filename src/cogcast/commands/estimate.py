@@ -15,6 +15,7 @@ from cogcast.config import deep
 from cogcast.config.sources import Demo
 from cogcast.config.study import Study
 from cogcast.errors import ScanError
+from cogcast.features.samples import CLINICAL
 from cogcast.sources import storage
 from cogcast.sources.manifest import Manifest
 from cogcast.workflow import costs
@@ -72,6 +73,8 @@ def _task(study: Study, cohort: pd.DataFrame, counts: dict[str, int], features: 
             fits = len(study.variants(experiment)) * evaluation.folds * evaluation.repeats + (experiment == "main")
             members = study.arguments(model).get("members", [model])
             cpu = sum(_fit(name, share * labelled, features * visits, fits) for name in members)
+            if experiment == "main" and CLINICAL in study.modalities and features:  # its clinical reference
+                cpu += sum(_fit(name, 0, 0, fits - 1) - _fit(name, 0, 0, 0) for name in members)
             yield "other models", cpu, 0, 8e-6 * labelled * features * visits
     for model, experiment, _, _, variant in jobs.runs():
         options, needs = study.arguments(model, variant), study.needs(model, variant)
@@ -88,11 +91,7 @@ def _task(study: Study, cohort: pd.DataFrame, counts: dict[str, int], features: 
 
 
 def _caches(study: Study, counts: dict[str, int]) -> Iterator[Item]:
-    caches = set()
-    for model, _, _, _, variant in TrainingJobs(study).runs():
-        shape, volumes, pretraining = study.needs(model, variant)
-        caches |= {(modality, shape) for modality in [*volumes, *([pretraining["pet"]] if pretraining else [])]}
-    for modality, shape in caches:
+    for modality, shape in TrainingJobs(study).cached_volumes:
         count = counts.get(modality, 0)
         yield "deep models", count * costs.of("volumes")["scan_s"], 0, count * 2e-6 * math.prod(shape)
 

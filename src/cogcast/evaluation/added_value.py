@@ -1,29 +1,54 @@
-"""Whether scans and other features predict more than the clinical values do alone."""
+"""Whether the measured values predict more than the clinical values do, with the knowledge of who was measured."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from cogcast.config.experiments import Variant
-from cogcast.evaluation import comparisons, fitting, metrics
+from cogcast.evaluation import comparisons, metrics, references
 from cogcast.evaluation.folds import Dataset
-from cogcast.features.samples import CLINICAL, Samples
 from cogcast.models.linear import Logistic
 
-REFERENCE = "clinical alone"
-ONE_SIDED = ("demographics", "cognition", "hippocampus", "resnet_3d")  # they read only the one or the other
-COLUMNS = ["model", "difference", "low", "high", "p_holm", "clinical_auc"]
+COLUMNS = ["model", "difference", "low", "high", "p_holm", "clinical_auc", "reference"]
 
 
-def table(predictions: pd.DataFrame, data: Dataset, classes: list[str], **options: Any) -> pd.DataFrame:
-    """Each model's gain in cross-validated AUC over logistic regression on the clinical values, on the same folds."""
-    modalities = Samples.of(data.X).modalities
-    both = predictions.query("experiment == 'main' and scheme == 'cv' and model not in @ONE_SIDED")
-    if CLINICAL not in modalities or len(modalities) < 2 or both.empty:
+def _gains(
+    models: pd.DataFrame, clinical: pd.DataFrame, linear: pd.DataFrame, classes: list[str], seed: int
+) -> Iterator[dict]:
+    draws = metrics.resample_people(linear, seed)
+    baseline = comparisons.Aucs.of(linear, classes, draws)
+    for model, rows in clinical.groupby("model", sort=False):
+        full = comparisons.Aucs.of(models[models["model"] == model], classes, draws)
+        against = {model: comparisons.Aucs.of(rows, classes, draws)} | (
+            {} if model == "logistic" else {"logistic": baseline}
+        )
+        gaps = {name: full.minus(reference) for name, reference in against.items()}
+        harder = min(gaps, key=lambda name: gaps[name].z)
+        clinical_auc = against[harder].resampled[list(full.resampled)].iloc[0].mean()
+        yield {"model": model, "reference": harder, "clinical_auc": clinical_auc, **gaps[harder]._asdict()}
+
+
+def table(
+    predictions: pd.DataFrame,
+    clinical: pd.DataFrame,
+    data: Dataset,
+    strata: pd.Series,
+    classes: list[str],
+    **options: Any,
+) -> pd.DataFrame:
+    """Each model's gain in cross-validated AUC, within `strata`, over its `clinical` reference on the same folds.
+
+    A learner that makes poor use of clinical values would gain too easily, so it must beat logistic regression's
+    reference as well. The row shows the harder of the two comparisons.
+    """
+    if clinical.empty:
         return pd.DataFrame(columns=COLUMNS)
-    alone = fitting.labelled(REFERENCE, "main", Logistic(**options), data, variant=Variant(modalities=[CLINICAL]))
-    alone = alone[alone["scheme"] == "cv"]
-    gains = comparisons.table(pd.concat([both, alone]), classes, options["seed"]).query("against == @REFERENCE")
-    once = metrics.resample_people(alone, options["seed"])[:1]
-    auc = metrics.mean_resampled_auc(alone, classes, once)[0]
-    return gains.assign(p_holm=comparisons.holm(gains["p"].to_numpy()), clinical_auc=auc)[COLUMNS]
+    linear = clinical[clinical["model"] == "logistic"]
+    if linear.empty:
+        linear = references.predict("logistic", Logistic(**options), data, data.cross_validation())
+    main = predictions.query("experiment == 'main' and scheme == 'cv'")
+    main, clinical, linear = (
+        metrics.within(rows, strata) if strata.nunique() > 1 else rows for rows in (main, clinical, linear)
+    )
+    gains = pd.DataFrame(_gains(main, clinical, linear, classes, options["seed"]))
+    return gains.assign(p_holm=comparisons.holm(gains["p"].to_numpy()))[COLUMNS]

@@ -6,13 +6,16 @@ import pandas as pd
 
 from cogcast.evaluation.metrics import GROUPS
 
+# What the fit selected, what it adjusted for, and which of its predictors an external set lacks.
+LISTS = ["selected", "adjusted_for", "lacking"]
+
 
 def of_folds(fits: pd.DataFrame) -> pd.DataFrame:
-    """A row for each fold with its `setting` and what it `selected`, or for a model with why it was `skipped`."""
+    """A row for each fold with its `setting` and the `LISTS`, or for a model with why it was `skipped`."""
     folds = fits.reindex(columns=[*GROUPS, "repeat", "fold", "choice"]).drop_duplicates(ignore_index=True)
-    chosen = pd.DataFrame(map(json.loads, folds.pop("choice")), columns=["setting", "selected", "skipped"])
+    chosen = pd.DataFrame(map(json.loads, folds.pop("choice")), columns=["setting", *LISTS, "skipped"])
     chosen["setting"] = chosen["setting"].map(json.dumps, na_action="ignore")
-    chosen["selected"] = chosen["selected"].astype(object).where(chosen["selected"].notna(), None)
+    chosen[LISTS] = chosen[LISTS].astype(object).where(chosen[LISTS].notna(), None)
     return folds.join(chosen.astype({"setting": "str", "skipped": "str"}))
 
 

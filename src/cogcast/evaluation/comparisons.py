@@ -1,16 +1,17 @@
 """Paired comparisons of the models' AUC, on the people and folds that they share."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from cogcast.evaluation import metrics
-from cogcast.models.base import mean_auc
 
-COLUMNS = ["experiment", "scheme", "model", "against", "difference", "low", "high", "p", "p_wilcoxon", "p_friedman"]
+COLUMNS = ["experiment", "scheme", "model", "against", "difference", "low", "high", "p"]
 
 
 def holm(p: np.ndarray) -> np.ndarray:
@@ -19,61 +20,63 @@ def holm(p: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)[np.argsort(order)]
 
 
-def corrected_t(differences: np.ndarray, folds: int) -> tuple[float, float]:
-    """The p-value and the 95% margin of a mean difference over folds whose training people overlap.
-
-    It is the corrected resampled t-test of Nadeau and Bengio (2003), which widens the variance by the ratio of
-    test to training people.
-    """
-    error = np.sqrt(differences.var(ddof=1) * (1 / len(differences) + 1 / (folds - 1)))
-    distribution = stats.t(len(differences) - 1)
+def t_over_folds(differences: np.ndarray, folds: int) -> tuple[float, float]:
+    """The p-value and the 95% margin of a mean difference. Repeats reuse the people, so they do not lower its error."""
+    error, distribution = np.sqrt(differences.var(ddof=1) / folds), stats.t(len(differences) - 1)
     return 2 * distribution.sf(abs(differences.mean()) / max(error, 1e-12)), distribution.ppf(0.975) * error
 
 
-def _fold_aucs(rows: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
-    """By fold and model. A fold that lacks a class, as a small site may, has none."""
+class Gap(NamedTuple):
+    difference: float
+    low: float
+    high: float
+    p: float
 
-    def auc(fold: pd.DataFrame) -> float:
-        y = pd.Index(classes).get_indexer(fold["label"])
-        return (
-            float(mean_auc(fold[[f"p_{name}" for name in classes]].to_numpy(), y))
-            if len(set(y)) == len(classes)
-            else np.nan
-        )
-
-    return rows.groupby(["repeat", "fold", "model"]).apply(auc).unstack("model")
+    @property
+    def z(self) -> float:
+        """The normal deviate of `p`, with the sign of the difference."""
+        return float(np.copysign(stats.norm.isf(self.p / 2), self.difference))
 
 
-def _family(rows: pd.DataFrame, classes: list[str], seed: int) -> Iterator[tuple]:
-    by_fold, draws = _fold_aucs(rows, classes), metrics.resample_people(rows, seed)
-    pooled = {
-        (model, repeat): metrics.resampled_auc(own, classes, draws)
-        for (model, repeat), own in rows.groupby(["model", "repeat"])
-    }
-    complete = by_fold.dropna()
-    differ = complete.shape[1] > 2 and len(complete) > 1 and complete.nunique(axis=1).max() > 1
-    friedman = stats.friedmanchisquare(*complete.to_numpy().T).pvalue if differ else np.nan
-    for a, b in combinations(rows["model"].unique(), 2):
-        shared = [repeat for model, repeat in pooled if model == a and (b, repeat) in pooled]
-        resampled = np.mean([pooled[a, repeat] - pooled[b, repeat] for repeat in shared], axis=0)
-        difference, error = resampled[0], np.nanstd(resampled[1:])
+@dataclass
+class Aucs:
+    """One model's AUCs in one experiment and scheme."""
+
+    resampled: pd.DataFrame
+    """By resample of people (row) and repeat."""
+    by_fold: pd.Series
+    """By repeat and fold, of a cross-validation."""
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, classes: list[str], draws: pd.DataFrame) -> Self:
+        resampled = {repeat: metrics.resampled_auc(own, classes, draws) for repeat, own in rows.groupby("repeat")}
+        folds = rows[rows["scheme"] == "cv"].groupby(["repeat", "fold"])
+        by_fold = {key: metrics.resampled_auc(own, classes, draws[:1])[0] for key, own in folds}
+        return cls(pd.DataFrame(resampled), pd.Series(by_fold, dtype=float))
+
+    def minus(self, other: Self) -> Gap:
+        """On the repeats that both ran."""
+        resampled = (self.resampled - other.resampled).mean(axis=1)
+        difference, error = resampled[0], resampled[1:].std(ddof=0)
         p, margin = 2 * stats.norm.sf(abs(difference) / max(error, 1e-12)), stats.norm.ppf(0.975) * error
-        folds, wilcoxon = (by_fold[a] - by_fold[b]).dropna().round(12), np.nan
-        if len(folds) > 1:
-            # Resampling people misses how training varies, and folds are few: both tests must agree.
-            p_folds, margin_folds = corrected_t(folds.to_numpy(), rows["fold"].nunique())
+        if len(folds := (self.by_fold - other.by_fold).dropna().round(12)) > 1:
+            # Resampling people misses a fit that fails in some folds, and folds are few: both tests must agree.
+            p_folds, margin_folds = t_over_folds(folds.to_numpy(), self.by_fold.index.get_level_values(1).nunique())
             p, margin = max(p, p_folds), max(margin, margin_folds)
-            wilcoxon = stats.wilcoxon(folds).pvalue if folds.any() else 1.0
-        yield a, b, difference, max(difference - margin, -1), min(difference + margin, 1), p, wilcoxon, friedman
+        return Gap(difference, max(difference - margin, -1), min(difference + margin, 1), p)
+
+
+def _pairs(predictions: pd.DataFrame, classes: list[str], seed: int) -> Iterator[tuple]:
+    for (experiment, scheme), rows in predictions.groupby(["experiment", "scheme"], sort=False):
+        if rows["model"].nunique() > 1:
+            draws = metrics.resample_people(rows, seed, scheme)
+            aucs = {model: Aucs.of(own, classes, draws) for model, own in rows.groupby("model", sort=False)}
+            yield from ((experiment, scheme, a, b, *aucs[a].minus(aucs[b])) for a, b in combinations(aucs, 2))
 
 
 def table(predictions: pd.DataFrame, classes: list[str], seed: int = 0) -> pd.DataFrame:
     """Each pair of models in each experiment and scheme, which is also the family of `p_holm`."""
-    families = predictions.groupby(["experiment", "scheme"], sort=False)
-    found = [
-        (*key, *pair) for key, rows in families if rows["model"].nunique() > 1 for pair in _family(rows, classes, seed)
-    ]
-    pairs = pd.DataFrame(found, columns=COLUMNS)
+    pairs = pd.DataFrame(_pairs(predictions, classes, seed), columns=COLUMNS)
     return pairs.assign(
         p_holm=pairs.groupby(["experiment", "scheme"])["p"].transform(lambda p: holm(p.to_numpy(float)))
     )

@@ -8,6 +8,9 @@ from cogcast.config.experiments import Variant
 from cogcast.evaluation.folds import Dataset, Fold
 from cogcast.features.samples import COVARIATE
 
+# A label, and the columns of the cohort that say how much it weighs.
+OUTCOME = ["label", "weight", "observed_months", "dementia_by_horizon", "follow_up_group"]
+
 
 def _columns(X: pd.DataFrame, variant: Variant) -> pd.DataFrame:
     modality, visit = X.columns.get_level_values(0).str.split(":").str[0], X.columns.get_level_values(1).astype(float)
@@ -15,12 +18,13 @@ def _columns(X: pd.DataFrame, variant: Variant) -> pd.DataFrame:
     return X.loc[:, kept | (modality == COVARIATE)]
 
 
-def _shuffled(data: Dataset, fold: Fold, rng: np.random.Generator) -> pd.Series:
-    """Labels shuffled within the repeat's folds, which so stay stratified. All its folds see the same shuffle."""
+def _shuffled(data: Dataset, fold: Fold, rng: np.random.Generator) -> pd.DataFrame:
+    """Outcomes shuffled within the repeat's folds, which so stay stratified. All its folds see the same shuffle."""
     folds = data.splits[data.splits["repeat"] == fold.repeat].set_index("participant_id")["fold"]
-    labels = data.cohort["label"].dropna()
-    within = labels.groupby(data.cohort["participant_id"].map(folds).fillna(-1))
-    return within.transform(lambda group: rng.permutation(group.to_numpy())).reindex(data.cohort.index)
+    rows = data.cohort.index.to_series()
+    within = rows[data.cohort["label"].notna()].groupby(data.cohort["participant_id"].map(folds).fillna(-1))
+    donors = within.transform(lambda group: rng.permutation(group.to_numpy())).combine_first(rows)[rows]
+    return data.cohort.filter(OUTCOME).loc[donors].set_axis(rows)
 
 
 def _thinned(cohort: pd.DataFrame, fold: Fold, share: float, rng: np.random.Generator) -> pd.Series:
@@ -34,7 +38,7 @@ def _thinned(cohort: pd.DataFrame, fold: Fold, share: float, rng: np.random.Gene
 def vary(data: Dataset, fold: Fold, variant: Variant, seed: int) -> Dataset:
     cohort = data.cohort
     if variant.shuffle_labels:
-        cohort = cohort.assign(label=_shuffled(data, fold, np.random.default_rng([seed, 1, fold.repeat])))
+        cohort = cohort.assign(**_shuffled(data, fold, np.random.default_rng([seed, 1, fold.repeat])))
     if variant.label_share < 1:
         rng = np.random.default_rng([seed, 2, fold.repeat, fold.fold])
         cohort = cohort.assign(label=_thinned(cohort, fold, variant.label_share, rng))

@@ -7,26 +7,40 @@ from typing import Any
 import pandas as pd
 from sklearn.base import clone
 
+from cogcast.cohort import design
 from cogcast.config.experiments import Variant
 from cogcast.evaluation import experiments, hypergraphs
 from cogcast.evaluation.folds import Dataset, Fold
 from cogcast.models.base import Model, NotApplicable
 
+LEAST_COVERAGE = 0.2  # of a predictor in a test set, as a share of its coverage in training
+
 
 def fit(model: Model, data: Dataset, fold: Fold, cache: Path | None = None) -> Model:
     """A copy of `model`, fitted on the fold's training rows and shown no others."""
     cached = {"hypergraphs": hypergraphs.load(cache, fold)} if cache and fold.scheme == "cv" else {}
-    return clone(model).fit(data.X[fold.training], data.y[fold.training], **cached)
+    return clone(model).fit(*data.training(fold), **cached)
+
+
+def _lacking(fitted: Model, data: Dataset, fold: Fold) -> list[str]:
+    """The predictors that a model was trained with, but that all or nearly all of the held-out people lack."""
+    known = data.X.loc[:, data.X.columns.isin(list(map(tuple, fitted.reads_)))].notna()
+    names = [design.predictor(column) for column in known.columns]
+    has = pd.DataFrame(known.to_numpy().T).groupby(pd.Index(names), sort=False).any().T
+    trained, tested = has[fold.training].mean(), has[fold.testing].mean()
+    return list(has.columns[tested < LEAST_COVERAGE * trained])
 
 
 def score(fitted: Model, data: Dataset, fold: Fold) -> pd.DataFrame:
     """The held-out people's predictions. `choice` holds, as JSON, what the fit chose."""
     probabilities = fitted.predict_proba(data.X[fold.testing])
-    rows = data.cohort.loc[fold.testing, ["participant_id", "sample_id", "label"]]
+    rows = data.cohort[fold.testing].filter(["participant_id", "sample_id", "label", "weight"])
     where = pd.DataFrame({"scheme": fold.scheme, "repeat": fold.repeat, "fold": fold.fold}, rows.index)
     columns = {f"p_{name}": column for name, column in zip(fitted.classes_, probabilities.T, strict=True)}
-    choice = json.dumps({"setting": fitted.setting_, "selected": fitted.selected_})
-    return where.join(rows).assign(predicted=fitted.decide(probabilities), **columns, choice=choice)
+    choice = {"setting": fitted.setting_, "selected": fitted.selected_, "adjusted_for": fitted.adjusted_for_}
+    if fold.scheme == "external":
+        choice["lacking"] = _lacking(fitted, data, fold)
+    return where.join(rows).assign(predicted=fitted.decide(probabilities), **columns, choice=json.dumps(choice))
 
 
 def predict(

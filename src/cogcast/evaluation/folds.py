@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 
 from cogcast import files
+from cogcast.cohort import censoring
 from cogcast.cohort.splits import MIN_TRAINING_PEOPLE
 from cogcast.errors import StudyError
-from cogcast.features.samples import Samples
+from cogcast.features.samples import COVARIATE, Samples
+
+WEIGHT = (COVARIATE, "0", "weight")
 
 
 class Fold(NamedTuple):
@@ -36,6 +39,13 @@ class Dataset:
             files.read_wide_table(folder / f"{name}.parquet") for name in ("samples", "cohort", "splits")
         )
         return cls(X, cohort.set_index(["participant_id", "sample_id"]).loc[X.index].reset_index(), splits)
+
+    def training(self, fold: Fold) -> tuple[pd.DataFrame, np.ndarray]:
+        """`X` and `y` of a fold's training rows, whose weights owe nothing to the held-out people."""
+        X = self.X[fold.training]
+        if WEIGHT in X:
+            X[WEIGHT] = censoring.weights(self.cohort[fold.training]).to_numpy()
+        return X, self.y[fold.training]
 
     @property
     def y(self) -> np.ndarray:

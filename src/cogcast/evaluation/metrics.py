@@ -3,6 +3,8 @@
 A metric is computed on the pooled folds of each repeat, and averaged over the repeats. With two classes it is
 that of the last, the positive one. With more, a metric of one class against the rest is averaged over them.
 Each function takes a matrix of weights, with a row for each resample, and gives a value for each row.
+
+Metrics that rank people compare them only within a stratum: a site that was left out, or what `within` gives.
 """
 
 from collections.abc import Iterator
@@ -13,40 +15,92 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 RESAMPLES = 1000
+STEP = 1e-3
+FEWEST_PAIRS = 5  # of people who share a stratum but not a class, each person in one pair
 GROUPS = ["model", "experiment", "scheme"]
 
 
-def resample_people(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """How often each person (column) is drawn in each resample (row). Row 0 is the sample itself."""
+def resample_people(predictions: pd.DataFrame, seed: int, scheme: str = "cv") -> pd.DataFrame:
+    """How often each person (column) is drawn in each resample (row). Row 0 is the sample itself.
+
+    In a cross-validation, a chance likeness of two people counts twice, since each is trained on when the other is
+    tested. That can double the variance, so a resample draws only half as many people. An external set has no such
+    dependence.
+    """
     people = np.sort(predictions["participant_id"].unique())
-    draws = np.random.default_rng(seed).multinomial(len(people), np.full(len(people), 1 / len(people)), RESAMPLES)
+    drawn = len(people) if scheme == "external" else -(-len(people) // 2)
+    draws = np.random.default_rng(seed).multinomial(drawn, np.full(len(people), 1 / len(people)), RESAMPLES)
     return pd.DataFrame(np.vstack([np.ones(len(people)), draws]), columns=people)
 
 
-def _ranking(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
-    levels, level = np.unique(-scores, return_inverse=True)
-    tied = sparse.csr_array((np.ones(len(level)), (np.arange(len(level)), level)), (len(level), len(levels)))
-    positive, negative = (weights * truth) @ tied, (weights * ~truth) @ tied
-    hits, alarms = positive.cumsum(axis=1), negative.cumsum(axis=1)
+def interval(resampled: np.ndarray) -> tuple[float, float, float]:
+    """The sample's own value, and the middle 95% of the resamples that have one."""
+    return resampled[0], *pd.Series(resampled[1:]).quantile([0.025, 0.975])
+
+
+def within(rows: pd.DataFrame, strata: pd.Series) -> pd.DataFrame:
+    """Predictions whose people are to be compared within `strata`, which are by `sample_id`, and within their fold.
+
+    A fold that holds many of a stratum's cases was trained on few of them, and scores that whole stratum low.
+    """
+    return rows.assign(stratum=rows.groupby([rows["sample_id"].map(strata), "fold"]).ngroup())
+
+
+def strata_of(rows: pd.DataFrame) -> np.ndarray:
+    """Numbered from 0. Each site that was left out has a fit of its own, and so another intercept."""
+    given = rows["stratum"] if "stratum" in rows else rows.get("fold", 0) * (rows["scheme"] == "site")
+    return pd.factorize(given)[0]
+
+
+def _weights(rows: pd.DataFrame, draws: pd.DataFrame) -> np.ndarray:
+    drawn = draws.to_numpy().take(draws.columns.get_indexer(rows["participant_id"]), axis=1)
+    return drawn * rows["weight"].to_numpy() if "weight" in rows else drawn
+
+
+def _members(groups: np.ndarray) -> sparse.csr_array:
+    """A product with this sums the columns of each group."""
+    return sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
+
+
+def _ranking(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray, strata: np.ndarray) -> dict[str, np.ndarray]:
+    """The means over the strata, each counting by its information, as in van Elteren's test."""
+    levels, level = np.unique(np.column_stack([strata, -scores]), axis=0, return_inverse=True)
+    stratum, tied = levels[:, 0].astype(int), _members(level)
+    members = _members(stratum)
+
+    def tally(own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A class's weight at each score, at that score or above, and in each whole stratum."""
+        at = (weights * own) @ tied
+        total = at @ members
+        return at, at.cumsum(axis=1) - (total.cumsum(axis=1) - total)[:, stratum], total
+
+    (positive, hits, positives), (negative, alarms, negatives) = tally(truth), tally(~truth)
+    pairs_in_order = (negative * (hits - positive / 2)) @ members
+    precisions = (positive * hits / np.maximum(hits + alarms, 1e-9)) @ members
+    people = np.maximum(positives + negatives, 1e-9)
+    information = (positives * negatives / people).sum(axis=1)
     return {
-        "auc": (negative * (hits - positive / 2)).sum(axis=1) / (hits[:, -1] * alarms[:, -1]),
-        "pr_auc": (positive * hits / np.maximum(hits + alarms, 1)).sum(axis=1) / hits[:, -1],
+        "auc": (pairs_in_order / people).sum(axis=1) / np.where(information > 0, information, np.nan),
+        "pr_auc": (precisions * negatives / people).sum(axis=1) / np.where(information > 0, information, np.nan),
     }
 
 
-def _calibration_slope(truth: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The slope of a logistic regression on the predicted log odds, by Newton's method; NaN if it has none."""
-    x = logit(probabilities.clip(1e-6, 1 - 1e-6))
-    centred = x - x.mean()
-    powers = np.column_stack([np.ones_like(x), centred, centred**2])
-    intercept, slope, step = np.zeros((3, len(weights)))
-    active = np.arange(len(weights))
-    for _ in range(25):
-        p = expit(intercept[active, None] + slope[active, None] * centred)
-        g0, g1 = ((weights[active] * (truth - p)) @ powers[:, :2]).T
-        h0, h1, h2 = ((weights[active] * p * (1 - p)) @ powers).T
-        step[active] = (h0 * g1 - h1 * g0) / (h0 * h2 - h1**2)
-        intercept[active] += (h2 * g0 - h1 * g1) / (h0 * h2 - h1**2)
+def _calibration_slope(
+    truth: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, strata: np.ndarray
+) -> np.ndarray:
+    """Of a logistic regression on the predicted log odds with an intercept for each stratum; NaN if it has none."""
+    x, members = logit(probabilities.clip(1e-6, 1 - 1e-6)), _members(strata)
+    x -= (x @ members / members.sum(axis=0))[strata]
+    positives, negatives = (weights * truth) @ members, (weights * ~truth) @ members
+    mixed = (positives > 0) & (negatives > 0)
+    weights, intercepts = weights * mixed[:, strata], np.where(mixed, np.log(positives / negatives), 0)
+    (slope, step), active = np.zeros((2, len(weights))), np.arange(len(weights))
+    for _ in range(25):  # Newton's method, with the intercepts eliminated from each step
+        p = expit(intercepts[active][:, strata] + slope[active, None] * x)
+        error, curvature = weights[active] * (truth - p), weights[active] * p * (1 - p)
+        g0, h0, h1 = error @ members, np.maximum(curvature @ members, 1e-12), (curvature * x) @ members
+        step[active] = (error @ x - (h1 * g0 / h0).sum(axis=1)) / (curvature @ x**2 - (h1**2 / h0).sum(axis=1))
+        intercepts[active] += (g0 - h1 * step[active, None]) / h0
         slope[active] += step[active]
         if not len(active := active[np.abs(step[active]) > 1e-4]):
             break
@@ -59,15 +113,30 @@ def _counted(classes: list[str]) -> list[int]:
 
 @np.errstate(all="ignore")
 def resampled_auc(rows: pd.DataFrame, classes: list[str], draws: pd.DataFrame) -> np.ndarray:
-    """The AUC of one repeat's predictions in each of `draws`."""
-    weights, names = draws[rows["participant_id"]].to_numpy(), [classes[k] for k in _counted(classes)]
-    curves = [_ranking((rows["label"] == name).to_numpy(), rows[f"p_{name}"].to_numpy(), weights) for name in names]
-    return np.mean([curve["auc"] for curve in curves], axis=0)
+    """The AUC of one repeat's predictions in each of `draws`.
+
+    A resample would empty many small strata, and overstate the error. So `within` them, the AUC takes a small step
+    toward each resample, which is then scaled up: the infinitesimal jackknife.
+    """
+    weights, strata, names = _weights(rows, draws), strata_of(rows), [classes[k] for k in _counted(classes)]
+    truths = [(rows["label"] == name).to_numpy() for name in names]
+    if stratified := "stratum" in rows:
+        weights = weights[0] + STEP * (weights / draws.to_numpy().mean(axis=1, keepdims=True) - weights[0])
+    curves = [
+        _ranking(truth, rows[f"p_{name}"].to_numpy(), weights, strata)
+        for truth, name in zip(truths, names, strict=True)
+    ]
+    aucs = np.mean([curve["auc"] for curve in curves], axis=0)
+    if not stratified:
+        return aucs
+    pairs = min(np.minimum(np.bincount(strata, truth), np.bincount(strata, ~truth)).sum() for truth in truths)
+    return (aucs[0] + (aucs - aucs[0]) / STEP).clip(0, 1) if pairs >= FEWEST_PAIRS else np.full(len(aucs), np.nan)
 
 
 def mean_resampled_auc(rows: pd.DataFrame, classes: list[str], draws: pd.DataFrame) -> np.ndarray:
     """Averaged over the repeats of one model's predictions."""
-    return np.mean([resampled_auc(own, classes, draws) for _, own in rows.groupby("repeat")], axis=0)
+    repeats = {repeat: resampled_auc(own, classes, draws) for repeat, own in rows.groupby("repeat")}
+    return pd.DataFrame(repeats).mean(axis=1).to_numpy()
 
 
 def _one_repeat(rows: pd.DataFrame, classes: list[str], weights: np.ndarray) -> dict[str, np.ndarray]:
@@ -83,10 +152,10 @@ def _one_repeat(rows: pd.DataFrame, classes: list[str], weights: np.ndarray) -> 
         "npv": rightly_not / (total[:, None] - called),
         "f1": 2 * right / (actual + called),
     }
-    counted = _counted(classes)
+    counted, strata = _counted(classes), strata_of(rows)
     curves = [
-        _ranking(truth[:, k], probabilities[:, k], weights)
-        | {"calibration_slope": _calibration_slope(truth[:, k], probabilities[:, k], weights)}
+        _ranking(truth[:, k], probabilities[:, k], weights, strata)
+        | {"calibration_slope": _calibration_slope(truth[:, k], probabilities[:, k], weights, strata)}
         for k in counted
     ]
     spread = np.sqrt((total**2 - (called**2).sum(axis=1)) * (total**2 - (actual**2).sum(axis=1)))
@@ -104,17 +173,16 @@ def resampled(predictions: pd.DataFrame, classes: list[str], draws: pd.DataFrame
     """Each metric (column) of one model's predictions, in each of `draws` (row)."""
     with np.errstate(all="ignore"):  # a resample may lack a class
         repeats = [
-            pd.DataFrame(_one_repeat(rows, classes, draws[rows["participant_id"]].to_numpy()))
-            for _, rows in predictions.groupby("repeat")
+            pd.DataFrame(_one_repeat(rows, classes, _weights(rows, draws))) for _, rows in predictions.groupby("repeat")
         ]
     return pd.concat(repeats).groupby(level=0).mean()
 
 
 def _rows(predictions: pd.DataFrame, classes: list[str], seed: int) -> Iterator[tuple]:
     for key, rows in predictions.groupby(GROUPS, sort=False):
-        values = resampled(rows, classes, resample_people(rows, seed))
+        values = resampled(rows, classes, resample_people(rows, seed, key[-1]))
         for metric, column in values.items():
-            yield *key, metric, column[0], *column[1:].quantile([0.025, 0.975])
+            yield *key, metric, *interval(column.to_numpy())
 
 
 def table(predictions: pd.DataFrame, classes: list[str], seed: int = 0) -> pd.DataFrame:

@@ -53,7 +53,20 @@ def learn(samples: Samples, steps: Collection[str] = ("head_size",)) -> Adjustme
             samples = _residuals(name, learned[name], samples)
     mean, variance = moments(samples.values)
     learned |= {"mean": mean, "scale": np.where(variance > 1e-16 * (1 + mean**2), np.sqrt(variance), np.inf)}
-    return learned | ({"site": combat.learn(_scaled(learned, samples))} if "site" in steps else {})
+    if "site" in steps:
+        learned |= combat.learn(_scaled(learned, samples), keep_age="age" not in steps)
+    return learned
+
+
+def applied(adjustment: Adjustment) -> list[str]:
+    """The steps that change any feature."""
+    head_size = adjustment.get("head_size", np.zeros((2, 0)))[1]
+    changes = {
+        "head_size": np.count_nonzero(~np.isclose(head_size, 1) * head_size),  # head size has the slope 1 on itself
+        "age": "age" in adjustment and adjustment["age"][1].any(),
+        "site": any(shift.any() for shift, _ in adjustment.get("site", {}).values()),
+    }
+    return [step for step, changed in changes.items() if changed]
 
 
 def apply(adjustment: Adjustment, samples: Samples) -> Samples:
@@ -61,4 +74,4 @@ def apply(adjustment: Adjustment, samples: Samples) -> Samples:
     for name in COVARIATES:
         if name in adjustment:
             samples = _residuals(name, adjustment[name], samples)
-    return combat.apply(adjustment.get("site", {}), _scaled(adjustment, samples))
+    return combat.apply(adjustment, _scaled(adjustment, samples))

@@ -1,10 +1,13 @@
 """ComBat (Johnson et al. 2007): each site's shift and spread, shrunk across a modality's features.
 
-No label or other covariate is protected, because the people to be scored have no label. A site that was not
-in training is left as it is.
+The effects of age and sex are protected, as in neuroCombat (Fortin et al. 2018), so that a site of older people is not
+made to look younger. The label is not, because the people to be scored have none. A site that was not in training is
+left as it is.
 """
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -34,27 +37,57 @@ def _posterior(values: np.ndarray) -> np.ndarray:
     return found
 
 
-def learn(samples: Samples) -> dict[str, np.ndarray]:
-    """For each site, the shift and the divisor of each column. Clinical values are left alone."""
+def _covariates(samples: Samples, means: np.ndarray) -> np.ndarray:
+    """Age and sex, from their training means. An unknown one is taken to be that mean."""
+    return np.nan_to_num(np.column_stack([samples.ages, samples.sexes]) - means)
+
+
+def _within(values: np.ndarray, sites: Iterable[np.ndarray]) -> np.ndarray:
+    """Each value less its site's mean. It is missing for a row without a site."""
+    centred = np.full_like(values, np.nan)
+    for rows in sites:
+        centred[rows] = values[rows] - moments(values[rows])[0]
+    return centred
+
+
+def _slopes(values: np.ndarray, covariates: np.ndarray, sites: Collection[np.ndarray]) -> np.ndarray:
+    """Of each column on the covariates, by least squares with an intercept for each site."""
+    known = [np.where(np.isnan(values), np.nan, covariate[:, None]) for covariate in covariates.T]
+    within = np.nan_to_num([_within(covariate, sites) for covariate in known])
+    gram, products = np.einsum("anc,bnc->cab", within, within), np.einsum("anc,nc->ca", within, np.nan_to_num(values))
+    return np.einsum("cab,cb->ac", np.linalg.pinv(gram + 1e-9 * np.eye(len(within)), hermitian=True), products)
+
+
+def learn(samples: Samples, keep_age: bool = True) -> dict[str, Any]:
+    """Each `site`'s shift and divisor for each column, and the `protected` effects. Clinical values are left alone."""
     sites = {site: samples.sites == site for site in sorted(set(samples.sites.tolist()) - {""})}
-    within = samples.values.copy()
-    for rows in sites.values():
-        within[rows] -= moments(within[rows])[0]
-    pooled = np.sqrt(moments(within)[1]).clip(1e-6)
+    if len(sites) < 2:
+        return {}
+    means = moments(np.column_stack([samples.ages, samples.sexes]))[0]
+    covariates = _covariates(samples, means)
+    slopes = _slopes(samples.values, covariates, sites.values()) * (samples.columns[:, 0] != CLINICAL)
+    values = samples.values - covariates @ slopes
+    pooled = np.sqrt(moments(_within(values, sites.values()))[1]).clip(1e-6)
     learned = {}
     for site, rows in sites.items():
         learned[site] = np.stack([np.zeros(len(pooled)), np.ones(len(pooled))])
         for modality in set(samples.modalities) - {CLINICAL}:
             columns = samples.columns[:, 0] == modality
-            learned[site][:, columns] = _posterior(samples.values[rows][:, columns] / pooled[columns])
+            learned[site][:, columns] = _posterior(values[rows][:, columns] / pooled[columns])
         learned[site][0] *= pooled
-    return learned
+    kept = slopes * np.array([[keep_age], [True]])
+    return {"site": learned, "protected": {"means": means, "slopes": slopes, "kept": kept}}
 
 
-def apply(learned: dict[str, np.ndarray], samples: Samples) -> Samples:
-    if not learned:
+def apply(learned: dict[str, Any], samples: Samples) -> Samples:
+    if not learned.get("site"):
         return samples
     values = samples.values.copy()
-    for site, (shift, divisor) in learned.items():
-        values[samples.sites == site] = (values[samples.sites == site] - shift) / divisor
+    for site, (shift, divisor) in learned["site"].items():
+        rows = samples.sites == site
+        removed = kept = np.zeros(1)
+        if protected := learned.get("protected"):  # a model of format 1 has none
+            covariates = _covariates(samples, protected["means"])[rows]
+            removed, kept = covariates @ protected["slopes"], covariates @ protected["kept"]
+        values[rows] = (values[rows] - removed - shift) / divisor + kept
     return replace(samples, values=values)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogcast.features.samples import LEVELS, Samples, moments
+from cogcast.features.samples import CLINICAL, LEVELS, Samples, moments
 
 FIGURES = ["mean", "sd", "least", "most"]
+FAR_Z = 4
 
 
 def describe(X: pd.DataFrame) -> list[list[Any]]:
@@ -20,10 +21,16 @@ def describe(X: pd.DataFrame) -> list[list[Any]]:
 
 
 def covariates(X: pd.DataFrame) -> dict[str, list]:
-    """The range of the ages, and the sites."""
+    """The range of the ages, the sites, and which of age and sex anyone has."""
     samples = Samples.of(X)
     ages = samples.ages[~np.isnan(samples.ages)]
-    return {"ages": [ages.min(), ages.max()] if len(ages) else [], "sites": sorted(set(samples.sites.tolist()) - {""})}
+    return {
+        "ages": [ages.min(), ages.max()] if len(ages) else [],
+        "sites": sorted(set(samples.sites.tolist()) - {""}),
+        "known_covariates": [
+            name for name, own in (("age", samples.ages), ("sex", samples.sexes)) if pd.notna(own).any()
+        ],
+    }
 
 
 def table(described: list[list[Any]]) -> pd.DataFrame:
@@ -31,7 +38,10 @@ def table(described: list[list[Any]]) -> pd.DataFrame:
 
 
 def compare(described: list[list[Any]], X: pd.DataFrame) -> pd.DataFrame:
-    """A row for each person and known value, with its `z` and whether it is `outside` the training range."""
+    """A row for each person and known value, with its `z` and whether it is `outside` the training range.
+
+    Of hundreds of measured features a few lie past that range by chance, so they must also be far from the mean.
+    """
     samples = Samples.of(X)
     columns = pd.MultiIndex.from_arrays(samples.columns.T, names=LEVELS)
     row, column = np.nonzero(~np.isnan(samples.values))
@@ -39,5 +49,6 @@ def compare(described: list[list[Any]], X: pd.DataFrame) -> pd.DataFrame:
     values = pd.DataFrame({"participant_id": people, "value": samples.values[row, column]}, columns[column])
     found = values.reset_index().merge(table(described).reset_index())
     found["z"] = (found["value"] - found["mean"]) / found["sd"].where(found["sd"] > 0)
-    found["outside"] = ~found["value"].between(found["least"], found["most"])
+    far = (found["modality"] == CLINICAL) | ~(found["z"].abs() <= FAR_Z)
+    found["outside"] = ~found["value"].between(found["least"], found["most"]) & far
     return found[["participant_id", *LEVELS, "value", *FIGURES, "z", "outside"]]

@@ -1,9 +1,9 @@
 """The samples that a model is given.
 
 As a table, samples have the row index (`participant_id`, `sample_id`) and the column index (`modality`,
-`visit`, `feature`); NaN is missing. The columns of the modality `covariate` never predict: `site` and `age`
-serve the adjustments, and `interval_days` is for training alone. A column of the feature `voxels` holds a 3-D
-array in each cell, or None. A plain array or table counts as one modality, with a person a row.
+`visit`, `feature`); NaN is missing. The columns of the modality `covariate` never predict: `site`, `age` and
+`sex` serve the adjustments, and `interval_days` and `weight` are for training alone. A column of the feature
+`voxels` holds a 3-D array in each cell, or None. A plain array or table counts as one modality, with a person a row.
 """
 
 import re
@@ -17,6 +17,7 @@ import pandas as pd
 LEVELS = ["modality", "visit", "feature"]
 CLINICAL, COVARIATE = "clinical", "covariate"
 VOXELS = "voxels"
+SEX_CODES = {"F": 0.0, "M": 1.0}
 
 
 def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -35,6 +36,10 @@ class Samples:
     people: np.ndarray
     sites: np.ndarray
     ages: np.ndarray
+    sexes: np.ndarray
+    """1 for M, 0 for F."""
+    weights: np.ndarray
+    """How many people each labelled row stands for, where others were lost before the horizon."""
     intervals: np.ndarray
     """Days to the diagnosis that gave the label. They are known only afterwards, and so never score a row."""
     volumes: dict[str, np.ndarray] = field(default_factory=dict)
@@ -62,6 +67,8 @@ class Samples:
             pd.factorize(table.index.get_level_values("participant_id"))[0] if by_person else np.arange(len(table)),
             pd.Series(covariates.get("site"), table.index, "str").fillna("").to_numpy(str),
             pd.Series(covariates.get("age"), table.index, float).to_numpy(),
+            pd.Series(covariates.get("sex"), table.index, "str").map(SEX_CODES).to_numpy(float),
+            pd.Series(covariates.get("weight"), table.index, float).fillna(1).to_numpy(),
             pd.Series(covariates.get("interval_days"), table.index, float).to_numpy(),
             volumes,
         )
@@ -80,6 +87,8 @@ class Samples:
             people=self.people[which],
             sites=self.sites[which],
             ages=self.ages[which],
+            sexes=self.sexes[which],
+            weights=self.weights[which],
             intervals=self.intervals[which],
             volumes={name: cells[which] for name, cells in self.volumes.items()},
         )
@@ -148,6 +157,11 @@ class Samples:
     def present(self) -> np.ndarray:
         """Which rows have any value."""
         return ~np.isnan(self.values).all(axis=1)
+
+    @property
+    def relative_weights(self) -> np.ndarray:
+        """The weights with a mean of 1, so that a penalty keeps its strength."""
+        return self.weights / self.weights.mean()
 
     @property
     def filled(self) -> np.ndarray:

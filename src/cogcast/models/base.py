@@ -65,6 +65,11 @@ class Model(ClassifierMixin, BaseEstimator):
         """The columns that the model needs."""
         return samples
 
+    def modalities_read(self, X: Any) -> set[str]:
+        """Those of `X` that a fit would use."""
+        read = self._reads(Samples.of(X))
+        return {*read.modalities, *read.volumes}
+
     def _settings(self, samples: Samples) -> list[Setting]:
         """The settings to choose among. The first of equally good ones wins."""
         return [{}]
@@ -126,7 +131,7 @@ class Model(ClassifierMixin, BaseEstimator):
             "setting": setting,
             "adjustment": learned,
             "model": self._learn(standardised, y, setting, **cached),
-            "calibration": calibration.learn(scores, y[y >= 0]),
+            "calibration": calibration.learn(scores, y[y >= 0], samples.weights[y >= 0]),
         }
         return state, calibration.apply(state["calibration"], scores)
 
@@ -145,13 +150,19 @@ class Model(ClassifierMixin, BaseEstimator):
         samples, numbers, self.classes_ = self._training(X, y)
         self.columns_ = samples.columns
         self.state_, _ = self._fit(samples, numbers, **cached)
-        self.state_["prevalence"] = np.bincount(numbers[numbers >= 0]) / (numbers >= 0).sum()
+        sizes = np.bincount(numbers[numbers >= 0], samples.weights[numbers >= 0])
+        self.state_["prevalence"] = sizes / sizes.sum()
         return self
 
     @property
     def setting_(self) -> Setting:
         """The setting that the inner folds chose."""
         return {name: float(value) for name, value in sorted(self.state_.get("setting", {}).items())}
+
+    @property
+    def adjusted_for_(self) -> list[str]:
+        """Those of `adjust_for` that changed a value in training."""
+        return adjustment.applied(self.state_["adjustment"])
 
     @property
     def selected_(self) -> list[str] | None:

@@ -56,7 +56,8 @@ class GradientBoosting(Model):
         """The trees as plain arrays, which scikit-learn could store only by pickling."""
         columns = moments(samples.values)[1] > 0
         columns[0] |= not columns.any()
-        fitted = self._estimator(int(setting["trees"]), len(y)).fit(samples.values[:, columns], y)
+        weights = samples.relative_weights if np.ptp(samples.weights) else None  # weighted binning is slower
+        fitted = self._estimator(int(setting["trees"]), len(y)).fit(samples.values[:, columns], y, weights)
         trees = [tree.nodes for round_ in fitted._predictors for tree in round_]
         return {
             "columns": columns,

@@ -38,7 +38,7 @@ class Logistic(Model):
         return LogisticRegression(C=c, class_weight="balanced", max_iter=2000)
 
     def _learn(self, samples: Samples, y: np.ndarray, setting: Setting) -> State:
-        fitted = self._estimator(setting["c"]).fit(samples.filled, y)
+        fitted = self._estimator(setting["c"]).fit(samples.filled, y, samples.relative_weights)
         return {"weights": fitted.coef_, "intercepts": fitted.intercept_}
 
     def _score(self, state: State, samples: Samples) -> np.ndarray:

@@ -12,7 +12,7 @@ from cogcast.config.models import MODELS
 from cogcast.errors import StudyError
 from cogcast.models.base import Model
 
-FORMAT = 1
+FORMAT = 2
 PRIVATE = """This model was fitted on participants' data, and may hold values of single participants.
 Share it only with people who may see that data. ADNI's Data Use Agreement forbids passing it on.
 """
@@ -42,9 +42,9 @@ def save(model: Model, folder: Path, context: dict[str, Any] | None = None) -> N
         arrays.save(model.state_, draft / "state.safetensors")
         (draft / "PRIVATE.txt").write_text(PRIVATE, encoding="utf-8")
         if context:
-            files.write_json(
-                context | {"reads": model.reads_, "adjust_for": list(model.adjust_for)}, draft / "context.json"
-            )
+            protected = context.get("known_covariates", []) if "site" in model.adjusted_for_ else []
+            own = {"reads": model.reads_, "adjust_for": list(model.adjust_for), "protected": protected}
+            files.write_json(context | own, draft / "context.json")
 
 
 def load(folder: Path) -> Model:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from cogcast.features import adjustment
 from cogcast.features.samples import Samples
 from cogcast.models import calibration, registry
 from cogcast.models.base import Model, NotApplicable, State
@@ -43,6 +44,11 @@ class Stack(Model):
     def transductive(self) -> bool:
         return any(getattr(member, "transductive", False) for member in self._members().values())
 
+    @property
+    def adjusted_for_(self) -> list[str]:
+        members = self.state_["members"].values()
+        return sorted({step for state in members for step in adjustment.applied(state["adjustment"])})
+
     def _fit(self, samples: Samples, y: np.ndarray, **cached: Any) -> tuple[State, np.ndarray]:
         states, probabilities = {}, {}
         for name, member in self._members().items():
@@ -53,7 +59,7 @@ class Stack(Model):
         logs = np.log(np.stack(list(probabilities.values())).clip(1e-12))
         weights = _weights(logs, y[y >= 0])
         scores = np.tensordot(weights, logs, 1)
-        scaling = calibration.learn(scores, y[y >= 0])
+        scaling = calibration.learn(scores, y[y >= 0], samples.weights[y >= 0])
         state = {"members": states, "setting": dict(zip(states, weights, strict=True)), "calibration": scaling}
         return state, calibration.apply(scaling, scores)
 

@@ -28,6 +28,8 @@ class Context(BaseModel):
     ages: list[float]
     """The least and the greatest in training, if any."""
     sites: list[str]
+    protected: list[str] = []
+    """The covariates whose effects ComBat kept. A person may be scored without them."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogcast import atlas, paths
+from cogcast.features.reference import FAR_Z
 from cogcast.features.regions import LABELS
 from cogcast.features.samples import CLINICAL
 from cogcast.models import registry
@@ -57,9 +58,17 @@ def _against_training(values: pd.DataFrame, folder: Folder) -> Iterator[Block]:
             "not adjusted for head size or age."
         )
         yield folder.figure(f"regions_{at}", regions.picture(z, "z", "RdBu_r", (-3, 3)), caption)
-    order = values.assign(rank=-values["z"].abs().mask(values["modality"] == CLINICAL, np.inf)).sort_values("rank")
-    shown = order.drop(columns=["participant_id", "rank"])[: SHOWN + (values["modality"] == CLINICAL).sum()].round(2)
-    yield folder.table("values", values, "The clinical values, then the most unusual features. The file has all", shown)
+    ranks = pd.DataFrame(
+        {"clinical": values["modality"] == CLINICAL, "outside": values["outside"], "z": values["z"].abs()}
+    )
+    order = ranks.sort_values(list(ranks), ascending=False).index
+    count = ranks["clinical"].sum() + max(SHOWN, (ranks["outside"] & ~ranks["clinical"]).sum())
+    shown = values.loc[order[:count]].drop(columns="participant_id").round(2)
+    caption = (
+        "The clinical values, then the most unusual features. The file has all. A feature is outside if it lies past "
+        f"the training range and over {FAR_Z} SD from the mean"
+    )
+    yield folder.table("values", values, caption, shown)
 
 
 @mpl.rc_context(plotting.STYLE)

@@ -27,7 +27,16 @@ def read(path: Path) -> Sheet:
 
 def typed_in(values: dict[str, str], context: Context) -> Sheet:
     """One person, from the command line."""
-    known = {"participant_id", "months", "site", "age", *IMAGING_MODALITIES, *PROTOCOL, *context.tabular}
+    known = {
+        "participant_id",
+        "months",
+        "site",
+        "age",
+        *context.protected,
+        *IMAGING_MODALITIES,
+        *PROTOCOL,
+        *context.tabular,
+    }
     known |= {f"{pet}_{name}" for pet in PET_MODALITIES for name in PROTOCOL}
     known |= {row[2].partition("=")[0] for row in context.reference if row[0] == "clinical"} | set(context.clinical)
     if unknown := sorted(set(values) - known):
@@ -65,8 +74,8 @@ def _visits(sheet: Sheet, context: Context) -> pd.DataFrame:
         *context.tabular,
     }
     columns = {"participant_id": sheet.text("participant_id"), "months": _months(sheet, context)}
-    for name in dict.fromkeys(["site", "age", *context.clinical, *context.tabular]):
-        if name in own_tables.CODED:
+    for name in dict.fromkeys(["site", "age", *context.protected, *context.clinical, *context.tabular]):
+        if name in own_tables.CODED and name in sheet:
             columns[name] = sheet.codes(name, own_tables.CODED[name])
         elif name in context.categories:
             columns[name] = sheet.codes(name, {value: value for value in context.categories[name]}).astype("str")

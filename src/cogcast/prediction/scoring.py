@@ -18,7 +18,6 @@ from cogcast.models.base import Model
 from cogcast.prediction.context import Context
 from cogcast.sources.manifest import Manifest
 
-FAR_Z = 4
 Cells = dict[tuple[str, str, str], dict[str, Any]]  # by column, then by person
 
 
@@ -59,7 +58,7 @@ def _samples(manifest: Manifest, records: dict[str, dict], model: Model, context
     columns = list(map(tuple, model.columns_.tolist()))
     values = np.array([[cells[name].get(person) for name in columns] for person in people], float)
     X = pd.DataFrame(values, people, pd.MultiIndex.from_arrays(model.columns_.T, names=LEVELS))
-    at_index = visits.groupby("participant_id")[["site", "age"]].last().reindex(people)
+    at_index = visits.groupby("participant_id")[["site", "age", "sex"]].last().reindex(people)
     extra = {(COVARIATE, "0", name): at_index[name] for name in at_index}
     extra |= {name: pd.Series(volumes.column(map(own.get, people)), people) for name, own in imaged.items()}
     return pd.concat([X, pd.DataFrame(extra)], axis=1)
@@ -76,7 +75,7 @@ def _lacks(row: pd.Series, context: Context) -> list[str]:
 def _gaps(row: pd.Series, lacks: list[str], context: Context) -> Iterator[str]:
     """What the score had to do without."""
     seen = {float(visit) for block, visit, _ in row.dropna().index if block != COVARIATE}
-    unknown = [name for name in context.covariates if pd.isna(row[COVARIATE, "0", name])]
+    unknown = [name for name in (*context.covariates, *context.protected) if pd.isna(row[COVARIATE, "0", name])]
     if absent := dict.fromkeys([*lacks, *unknown, *(f"month {at:g}" for at in context.visits if at not in seen)]):
         yield f"scored without {', '.join(absent)}"
     if "site" in context.covariates and "site" not in unknown and row[COVARIATE, "0", "site"] not in context.sites:
@@ -84,18 +83,17 @@ def _gaps(row: pd.Series, lacks: list[str], context: Context) -> Iterator[str]:
 
 
 def _unusual(values: pd.DataFrame, age: float, context: Context) -> Iterator[str]:
-    """Of hundreds of features, a few lie past the training range by chance, so only the far ones count."""
     outside = values[values["outside"]]
     if context.ages and "age" not in context.clinical and (age < context.ages[0] or age > context.ages[1]):
         yield f"age {age:g} is outside the training range, {context.ages[0]:g} to {context.ages[1]:g}"
     for row in outside[outside["modality"] == CLINICAL].itertuples():
         yield f"{row.feature} {row.value:g} is outside the training range, {row.least:g} to {row.most:g}"
-    far = outside[(outside["modality"] != CLINICAL) & (outside["z"].abs() > FAR_Z)]
-    for modality, rows in far.groupby("modality"):
-        worst = rows.loc[rows["z"].abs().idxmax()]
+    for modality, rows in outside[outside["modality"] != CLINICAL].groupby("modality"):
+        worst = rows.loc[rows["z"].abs().fillna(np.inf).idxmax()]
+        many = f"{len(rows)} values of {modality} are" if len(rows) > 1 else f"1 value of {modality} is"
         yield (
-            f"{len(rows)} values of {modality} are far outside the training range, "
-            f"most of all {worst['feature']} (z {worst['z']:.1f})"
+            f"{many} far outside the training range: {'most of all ' * (len(rows) > 1)}{worst['feature']} "
+            f"{worst['value']:.4g}, for {worst['least']:.4g} to {worst['most']:.4g}"
         )
 
 

@@ -6,19 +6,26 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cogcast.features.samples import CLINICAL, COVARIATE
-from cogcast.report.publishing import FEWEST, Block, Folder, listing, text
+from cogcast.cohort import design
+from cogcast.report import disclosure
+from cogcast.report.publishing import Block, Folder, listing, text
 from cogcast.report.results import TaskResults
 from cogcast.sources.selection import general
 
 USUAL = ["age", "sex", "education", "apoe4", "mmse"]
 MOST_REASONS, MOST_CATEGORIES = 12, 8
 _STATUSES = ["labelled", "unlabelled", "excluded"]
+HIDDEN = "hidden"
 _LINE_INCHES = 0.17
 
 
-def flow(cohort: pd.DataFrame) -> pd.DataFrame:
+def flow(task: TaskResults) -> pd.DataFrame:
     """Each person once, under the best status of their samples."""
+    cohort = task.cohort
+    uncounted = cohort["label"].notna() & cohort["source"].isin(
+        list(filter(task.has_small_class, ("main", "external")))
+    )
+    cohort = cohort.assign(label=cohort["label"].mask(uncounted, "all classes, since one is too small to count"))
     ranked = cohort.assign(rank=pd.Index(_STATUSES).get_indexer(cohort["status"])).sort_values(["rank", "index_months"])
     labels = ranked.dropna(subset="label").drop_duplicates(["participant_id", "label"]).sort_values("label")
     people = ranked.drop_duplicates("participant_id")
@@ -61,60 +68,70 @@ def _diagram(counts: pd.DataFrame) -> Figure:
     return figure
 
 
-def _summary(name: str, values: pd.Series, levels: list) -> dict[str, str]:
-    known = values.dropna()
-    if levels:
-        cells = {f"{name} {level}, n (%)": (known == level).agg(["sum", "mean"]) for level in levels}
-        shown = {title: f"{cell['sum']:,.0f} ({cell['mean']:.0%})" for title, cell in cells.items()}
-    else:
-        shown = {f"{name}, mean (SD)": f"{known.mean():,.1f} ({known.std():,.1f})"}
-    return shown if len(known) >= FEWEST else dict.fromkeys(shown, "too few")
-
-
-def _groups(rows: pd.DataFrame, classes: list[str]) -> dict[str, pd.DataFrame]:
+def _groups(task: TaskResults, rows: pd.DataFrame) -> list[dict[str, pd.DataFrame]]:
+    """The columns of a table, by title. The classes come as one set, since other tables give their sums."""
     own = rows[rows["source"] == "main"]
-    groups = {name: own[own["label"] == name] for name in classes}
-    groups |= {"unlabelled": own[own["label"].isna()], "external": rows[rows["source"] != "main"]}
-    return {name: group for name, group in groups.items() if len(group)}
+    classes = {name: own[own["label"] == name] for name in task.classes}
+    sets = [
+        {"labelled": own.dropna(subset="label")} if task.has_small_class("main") else classes,
+        {"unlabelled": own[own["label"].isna()]},
+        {"external": rows[rows["source"] != "main"]},
+    ]
+    return [groups for groups in sets if all(map(len, groups.values()))]
+
+
+def _numbers(name: str, groups: dict[str, pd.DataFrame], fewest: int) -> pd.DataFrame:
+    values = {title: group[name].astype(float) for title, group in groups.items()}
+    cells = {
+        title: f"{own.mean():,.1f} ({own.std():,.1f})"
+        if disclosure.summarisable(own, fewest)
+        else HIDDEN
+        if own.count()
+        else "n/a"
+        for title, own in values.items()
+    }
+    return pd.DataFrame(cells, [f"{name}, mean (SD)"])
+
+
+def _categories(name: str, groups: dict[str, pd.DataFrame], fewest: int) -> pd.DataFrame:
+    """Only the categories that may be shown, so that a rare one is not even named."""
+    counts = pd.DataFrame({title: group[name].astype(object).value_counts() for title, group in groups.items()})
+    counts = counts.fillna(0).sort_index()
+    shown, shares = disclosure.shareable(counts, fewest), (counts / counts.sum()).fillna(0)
+    cells = {title: [f"{counts.at[at, title]:,.0f} ({shares.at[at, title]:.0%})" for at in shown] for title in groups}
+    return pd.DataFrame(cells, [f"{name} {category}, n (%)" for category in shown], dtype="str")
 
 
 def baseline(task: TaskResults, rows: pd.DataFrame) -> pd.DataFrame:
     """Of each person's first sample in a class."""
-    rows = rows.sort_values("index_months").drop_duplicates(["participant_id", "label"]).convert_dtypes()
-    variables = {}
+    apart = ["participant_id", *([] if task.has_small_class("main") else ["label"])]
+    rows = rows.sort_values("index_months").sort_values("label", key=pd.isna, kind="stable").drop_duplicates(apart)
+    rows = rows.convert_dtypes()
+    sets = _groups(task, rows)
+    parts = [pd.DataFrame({title: f"{len(own):,}" for groups in sets for title, own in groups.items()}, ["people"])]
     for name in dict.fromkeys([*USUAL, *task.predictors["clinical"]]):
-        levels = sorted(rows[name].dropna().unique())
         numeric = pd.api.types.is_numeric_dtype(rows[name]) and name != "apoe4"
-        if levels and (numeric or len(levels) <= MOST_CATEGORIES):
-            variables[name] = [] if numeric else levels
-    columns = {}
-    for title, group in _groups(rows, task.classes).items():
-        columns[title] = {"people": f"{len(group):,}"}
-        for name, levels in variables.items():
-            columns[title] |= _summary(name, group[name].astype(object if levels else float), levels)
-    return pd.DataFrame(columns).reset_index(names="", allow_duplicates=True)
+        if rows[name].count():
+            summarise = _numbers if numeric else _categories
+            part = pd.concat([summarise(name, groups, task.fewest) for groups in sets], axis=1, sort=True)
+            parts.append(part if 0 < len(part) <= MOST_CATEGORIES else pd.DataFrame(index=[name]))
+    return pd.concat(parts).fillna(HIDDEN).reset_index(names="", allow_duplicates=True)
 
 
 def missing(task: TaskResults, rows: pd.DataFrame) -> pd.DataFrame:
-    known = task.samples.drop(columns=COVARIATE, level=0, errors="ignore").notna()
-    several = known.columns.get_level_values(1).nunique() > 1
-    names = [
-        (feature.partition("=")[0] if modality == CLINICAL else modality.partition(":")[0])
-        + several * f", month {visit}"
-        for modality, visit, feature in known.columns
-    ]
-    lacks = ~known.T.groupby(pd.Index(names), sort=False).any().T
-    columns = {
-        title: lacks.loc[pd.MultiIndex.from_frame(group[["participant_id", "sample_id"]])].apply(
-            lambda absent: f"{absent.sum():,} ({absent.mean():.0%})"
-        )
-        for title, group in _groups(rows, task.classes).items()
-    }
-    return pd.DataFrame(columns).reset_index(names="", allow_duplicates=True)
+    several = task.known.columns.get_level_values(1).nunique() > 1
+    names = [design.predictor(column) + several * f", month {column[1]}" for column in task.known.columns]
+    lacks = ~task.known.T.groupby(pd.Index(names), sort=False).any().T
+    columns = {}
+    for title, group in (column for groups in _groups(task, rows) for column in groups.items()):
+        own = lacks.loc[pd.MultiIndex.from_frame(group[["participant_id", "sample_id"]])]
+        cells = own.apply(lambda absent: f"{absent.sum():,} ({absent.mean():.0%})")
+        columns[title] = cells if group["participant_id"].nunique() >= task.fewest else HIDDEN
+    return pd.DataFrame(columns, lacks.columns).reset_index(names="", allow_duplicates=True)
 
 
 def blocks(task: TaskResults, visits: pd.DataFrame, folder: Folder) -> Iterator[Block]:
-    counts, rows = flow(task.cohort), task.at_index(visits)
+    counts, rows = flow(task), task.at_index(visits)
     for source, own in counts.groupby("source", sort=False):
         whose = "the study's people" if source == "main" else "the external test set"
         yield folder.figure(f"flow_{source}", _diagram(own), f"The flow of {whose}. Each person counts once.")
@@ -122,6 +139,11 @@ def blocks(task: TaskResults, visits: pd.DataFrame, folder: Folder) -> Iterator[
     if (samples := rows["label"].count()) > rows.dropna(subset="label")["participant_id"].nunique():
         yield text(f"The labelled people give {samples:,} samples. All of a person's samples share a fold.")
     yield folder.table("baseline", baseline(task, rows), "Values at the index visit")
+    if task.fewest:
+        yield text(
+            f"A category of fewer than {task.fewest} people is left out or hidden, with enough others that its count "
+            "cannot be worked out. The private report has them all."
+        )
     yield folder.table("missing", missing(task, rows), "Samples that lack a predictor, n (%)")
     withheld = "".join(f" Not {name}: {reason}." for name, reason in task.predictors["withheld"].items())
-    yield text(f"Predictors: {listing(task.predictors['modalities'])}.{withheld}")
+    yield text(f"Predictors: {listing(task.modalities)}.{withheld}")

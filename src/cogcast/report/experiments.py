@@ -26,7 +26,11 @@ def blocks(task: TaskResults, folder: Folder) -> Iterator[Block]:
             task.metrics["experiment"].isin(rows["experiment"]) & task.metrics["model"].isin(rows["model"])
         ]
         yield folder.table(
-            f"experiment_{name}", whole, "AUC. The file has every metric", cells.reset_index(), folded=True
+            f"experiment_{name}",
+            task.shown_metrics(whole),
+            "AUC. The file has the other metrics too",
+            cells.reset_index(),
+            folded=True,
         )
         if rows["experiment"].str.contains("transductive").any():
             yield text("A transductive fit has seen the held-out people's features, though not their labels.")

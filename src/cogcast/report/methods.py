@@ -9,16 +9,28 @@ import yaml
 
 from cogcast import __version__
 from cogcast.bundle import RESOURCES
+from cogcast.cohort.censoring import RARELY_FOLLOWED
+from cogcast.cohort.labels import PAST_THE_END
 from cogcast.config import deep
 from cogcast.config.base import PET_MODALITIES
 from cogcast.config.sources import Download
 from cogcast.config.study import Study
 from cogcast.config.tasks import ColumnTask, Conversion, Diagnosis, Outcome, Task
+from cogcast.evaluation.metrics import RESAMPLES
+from cogcast.features.samples import CLINICAL
 from cogcast.report.publishing import Block, Folder, listing, text
 from cogcast.report.results import TaskResults
 
 _SOURCES = {"demo": "cogcast's synthetic demo", "bids": "a BIDS data set", "tables": "tables of features"}
-_ADJUSTMENTS = {"head_size": "head size", "age": "age", "site": "site, by ComBat"}
+_ADJUSTMENTS = {
+    "head_size": "head size",
+    "age": "age",
+    "site": "site (by ComBat, which protected any known age and sex)",
+}
+
+
+def _source(source: Any) -> str:
+    return source.kind.upper() if isinstance(source, Download) else _SOURCES[source.kind]
 
 
 def aim(task: Task) -> str:
@@ -49,37 +61,95 @@ def _imaging(study: Study, verdicts: pd.DataFrame, words: dict[str, Any]) -> Ite
     yield f"Of {len(verdicts):,} processed scans, {(verdicts['status'] == 'ok').sum():,} passed quality control."
 
 
+def _people(rows: pd.DataFrame) -> str:
+    return f"{rows['participant_id'].nunique():,}"
+
+
+def _censoring(task: TaskResults) -> Iterator[str]:
+    own = task.cohort[task.cohort["source"] == "main"]
+    unlabelled = own[own["status"] == "unlabelled"]
+    unlabelled = unlabelled[~unlabelled["participant_id"].isin(task.labelled("main")["participant_id"])]
+    if len(late := unlabelled[unlabelled["reason"].isin([PAST_THE_END, RARELY_FOLLOWED])]):
+        why = {PAST_THE_END: "their horizon lay past the end of the data", RARELY_FOLLOWED: RARELY_FOLLOWED}
+        reasons = " or ".join(why[reason] for reason in late["reason"].unique())
+        yield f"Whatever their outcome, {_people(late)} more had no label, because {reasons}."
+    if len(lost := unlabelled.drop(late.index)):
+        said = f"The outcome of {_people(lost)} more was not known"
+        groups = own.dropna(subset="observed_months")["follow_up_group"].nunique()
+        if (task.labelled("main")["weight"] != 1).any():
+            said += (
+                ", and probabilities and metrics allowed for that by inverse-probability-of-censoring weights [robins]"
+                + (f", estimated in {groups} groups whose follow-up differed" if groups > 1 else "")
+            )
+        yield f"{said}."
+
+
+def _task(task: TaskResults, study: Study) -> Iterator[str]:
+    named = [name for name in task.modalities if name != CLINICAL] + task.predictors["clinical"]
+    people = _people(task.labelled("main"))
+    yield f"Task {task.name} predicted {aim(study.tasks[task.name])} in {people} people, from {listing(named)}."
+    yield from _censoring(task)
+    adjusted = set(task.main(task.choices)["adjusted_for"].explode().dropna())
+    if steps := [words for step, words in _ADJUSTMENTS.items() if step in adjusted]:
+        yield f"Within each training fold, its features were adjusted for {listing(steps)}."
+    if len(task.ranking("external")):
+        lacking = dict.fromkeys(name for names in task.lacking.values() for name in names)
+        yield (
+            f"Its models were also fitted on everyone and tested on {_people(task.labelled('external'))} people "
+            f"from {_source(study.external)}"
+            + (f", all or nearly all of whom lacked {listing(lacking)}." if lacking else ".")
+        )
+
+
 def _learning(study: Study, tasks: list[TaskResults], words: dict[str, Any]) -> Iterator[str]:
     evaluation = study.evaluation
     for task in tasks:
-        people = task.cohort.query("status == 'labelled' and source == 'main'")["participant_id"].nunique()
-        named = [name for name in task.predictors["modalities"] if name != "clinical"] + task.predictors["clinical"]
-        yield f"Task {task.name} predicted {aim(study.tasks[task.name])} in {people:,} people, from {listing(named)}."
+        yield from _task(task, study)
     ran = list(dict.fromkeys(model for task in tasks for model in task.predictions["model"].unique()))
     sizes = {name: f", in its {study.model_options[name]['size']} size" for name in filter(deep.family, ran)}
     yield "The models were: " + "; ".join(words["models"].get(name, name) + sizes.get(name, "") for name in ran) + "."
-    times = "once" if evaluation.repeats == 1 else f"{evaluation.repeats} times"
+    repeats = max(task.predictions["repeat"].nunique() for task in tasks)
+    times = "once" if repeats == 1 else f"{repeats} times"
     yield f"Stratified {evaluation.folds}-fold cross-validation by person was run {times}, with seed {evaluation.seed}."
-    adjusted = [
-        _ADJUSTMENTS[name]
-        for name in evaluation.adjust_for
-        if name != "head_size" or any("icv" in task.samples.columns.get_level_values(2) for task in tasks)
-    ]
-    yield (
-        "Within each training fold, features were "
-        f"{f'adjusted for {listing(adjusted)} and ' if adjusted else ''}standardised, "
-        f"and settings were chosen and probabilities calibrated on up to {evaluation.inner_folds} inner folds."
-    )
+    if any(len(task.ranking("site")) for task in tasks):
+        yield "Each site was also left out in turn, and people were then ranked only within their site."
+    if len(sizes) < len(ran):
+        yield (
+            "Within each training fold, features were standardised, and settings were chosen and probabilities "
+            f"calibrated on up to {evaluation.inner_folds} inner folds."
+        )
     if sizes:
         yield (
-            f"The deep models ran {min(evaluation.repeats, evaluation.deep_repeats)} of the repeats, "
-            "and were stopped and "
+            f"The deep models ran {min(repeats, evaluation.deep_repeats)} of the repeats, and were stopped and "
             "calibrated on a part of each training fold that they were not trained on."
         )
+    if not all(task.known.to_numpy().all() for task in tasks):
+        handling = {model: words["missing"]["models"].get(model, words["missing"]["usual"]) for model in ran}
+        ways = (
+            f"{way} ({listing(model for model in ran if handling[model] == way)})"
+            for way in dict.fromkeys(handling.values())
+        )
+        yield f"A missing value was {'; or '.join(ways)}."
+
+
+def _inference(tasks: list[TaskResults]) -> Iterator[str]:
+    external = "; an external set was resampled whole" if any(len(task.ranking("external")) for task in tasks) else ""
     yield (
-        "Intervals come from 1,000 resamples of people. AUCs were compared by the more cautious of a paired resampling "
-        "and the corrected t-test [nadeau], with Holm's adjustment."
+        f"Intervals come from {RESAMPLES:,} resamples of half as many people, which doubles the variance to allow for "
+        f"shared training people{external}."
     )
+    if any(len(task.comparisons) or len(task.added_value) for task in tasks):
+        yield (
+            "AUCs were compared by the more cautious of a paired resampling and a t-test over the folds, "
+            "with Holm's adjustment."
+        )
+    if any(len(task.added_value) for task in tasks):
+        yield (
+            "The gain from measured values was taken against the same learner, and against logistic regression, given "
+            "the clinical values and who had which modality."
+        )
+    if factors := dict.fromkeys(name for task in tasks for name in task.shortcuts.dropna(subset="value")["factor"]):
+        yield f"As possible shortcuts, the AUC was measured by and within {listing(factors)}."
 
 
 def current_costs(costs: list[dict[str, Any]], study: Study, verdicts: pd.DataFrame) -> pd.DataFrame:
@@ -98,15 +168,15 @@ def blocks(
     study: Study, tasks: list[TaskResults], verdicts: pd.DataFrame, costs: pd.DataFrame, folder: Folder
 ) -> Iterator[Block]:
     words = yaml.safe_load((RESOURCES / "methods.yaml").read_bytes())
-    source = study.source.kind.upper() if isinstance(study.source, Download) else _SOURCES[study.source.kind]
     versions = sorted(
         {f"{name} {version}" for own in costs["versions"] for name, version in own.items()}, key=str.lower
     )
     gpu = f" and {costs['gpu_s'].sum() / 3600:.2g} GPU hours" if costs["gpu_s"].any() else ""
     sentences = [
-        f"Data from {source} were analysed with cogcast {__version__}.",
+        f"Data from {_source(study.source)} were analysed with cogcast {__version__}.",
         *_imaging(study, verdicts, words),
         *_learning(study, tasks, words),
+        *_inference(tasks),
         *(
             [f"The jobs took {costs['cpu_s'].sum() / 3600:,.2f} CPU hours{gpu}, with {listing(versions)}."]
             if versions

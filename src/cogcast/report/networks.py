@@ -10,7 +10,8 @@ from scipy import ndimage
 
 from cogcast import arrays
 from cogcast.report import plotting
-from cogcast.report.publishing import FEWEST, Block, Folder, heading, text
+from cogcast.report.disclosure import FEWEST
+from cogcast.report.publishing import Block, Folder, heading, text
 from cogcast.report.results import TaskResults
 
 MOST_EMBEDDINGS = 12

@@ -1,5 +1,6 @@
 """The report: a shared page that holds nothing about any single person, and private pages apart from it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib as mpl
@@ -17,10 +18,12 @@ from cogcast.report import (
     plotting,
     regions,
     scans,
+    shortcuts,
+    sites,
     subgroups,
 )
 from cogcast.report.publishing import PRIVATE, Block, Folder, Section, write_page
-from cogcast.report.results import TaskResults
+from cogcast.report.results import SCHEMES, TaskResults
 from cogcast.sources.manifest import Manifest
 
 
@@ -32,6 +35,7 @@ def _of_task(task: TaskResults, visits: pd.DataFrame, seed: int, folder: Folder)
     parts = {
         "Cohort": cohort.blocks(task, visits, folder),
         "Performance": performance.blocks(task, folder),
+        "Shortcuts": shortcuts.blocks(task, folder),
         "Subgroups": subgroups.blocks(task, visits, seed, folder) if len(task.ranking()) else [],
         "Regions": regions.blocks(task, folder),
         "Experiments": experiments.blocks(task, folder),
@@ -40,6 +44,15 @@ def _of_task(task: TaskResults, visits: pd.DataFrame, seed: int, folder: Folder)
     return _filled(
         [Section(title, f"{task.name}.{title.split()[0].lower()}", list(own)) for title, own in parts.items()]
     )
+
+
+def _private(task: TaskResults, visits: pd.DataFrame, folder: Folder) -> Section:
+    """What the shared page hides, and single people's pictures."""
+    whole = replace(task, fewest=0)
+    withheld = any(map(task.shows_only_auc, SCHEMES))
+    results = performance.blocks(whole, folder) if withheld else sites.blocks(whole, folder)
+    blocks = [*cohort.blocks(whole, visits, folder), *results, *networks.private_blocks(task, folder)]
+    return Section(f"Task {task.name}", task.name, blocks)
 
 
 @mpl.rc_context(plotting.STYLE)
@@ -54,20 +67,17 @@ def write(
 ) -> None:
     """`private` must lie beside the derivatives, whose pictures it links to."""
     apart = [Section("Quality control", "scans", scans.write_gallery(verdicts, private))]
-    apart += [
-        Section(f"Task {task.name}", task.name, list(networks.private_blocks(task, Folder(private, f"{task.name}."))))
-        for task in tasks
-    ]
+    apart += [_private(task, manifest.visits, Folder(private, f"{task.name}.")) for task in tasks]
     write_page("private", private / "index.html", sections=_filled(apart))
     (private / "PRIVATE.txt").write_text(PRIVATE, encoding="utf-8")
 
     shared.mkdir(parents=True, exist_ok=True)
     link = Block(
         "link",
-        "The quality-control gallery and single people's pictures (private)",
+        "The private report: small counts, quality control and single people's pictures",
         f"../{paths.PRIVATE_REPORT.name}/index.html",
     )
-    data = [*scans.blocks(manifest, verdicts, Folder(shared)), *([link] if _filled(apart) else [])]
+    data = [*scans.blocks(manifest, verdicts, Folder(shared)), link]
     described = methods.blocks(study, tasks, verdicts, methods.current_costs(costs, study, verdicts), Folder(shared))
     write_page(
         "index",

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from cogcast.config import deep
-from cogcast.report import plotting
-from cogcast.report.publishing import Block, Folder, estimates, heading, listing, p_value, text
+from cogcast.evaluation.metrics import strata_of
+from cogcast.report import plotting, sites
+from cogcast.report.publishing import Block, Folder, estimates, heading, listing, notice, p_value, text
 from cogcast.report.results import SCHEMES, TaskResults
 
 METRICS = {
@@ -23,28 +24,41 @@ METRICS = {
 GRID, THRESHOLDS = np.linspace(0, 1, 201), np.linspace(0.02, 0.9, 89)
 BIN_PEOPLE, MOST_BINS = 15, 10
 
-Curve = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+# From whether each sample is positive, its probability and its weight, to the points of a line.
+Curve = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
-def roc(truth: np.ndarray, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    false, true, _ = roc_curve(truth, p)
+def roc(truth: np.ndarray, p: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    false, true, _ = roc_curve(truth, p, sample_weight=weights)
     return np.r_[0, GRID], np.r_[0, np.interp(GRID, false, true)]
 
 
-def precision_recall(truth: np.ndarray, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    precision, recall, _ = (values[::-1] for values in precision_recall_curve(truth, p))
+def precision_recall(truth: np.ndarray, p: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    precision, recall, _ = (values[::-1] for values in precision_recall_curve(truth, p, sample_weight=weights))
     return GRID[1:], precision[np.searchsorted(recall, GRID[1:] - 1e-9)]
 
 
-def calibration(truth: np.ndarray, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def calibration(truth: np.ndarray, p: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     bins = np.array_split(np.argsort(p, kind="stable"), int(np.clip(len(p) // BIN_PEOPLE, 2, MOST_BINS)))
-    return np.array([p[rows].mean() for rows in bins]), np.array([truth[rows].mean() for rows in bins])
+    predicted, observed = np.transpose([np.average([p[rows], truth[rows]], 1, weights[rows]) for rows in bins])
+    return predicted, observed
 
 
-def net_benefit(truth: np.ndarray, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def net_benefit(truth: np.ndarray, p: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of acting on those above each threshold (Vickers and Elkin 2006)."""
-    acted = p >= THRESHOLDS[:, None]
-    return THRESHOLDS, (acted & truth).mean(axis=1) - (acted & ~truth).mean(axis=1) * THRESHOLDS / (1 - THRESHOLDS)
+    acted, shares = p >= THRESHOLDS[:, None], weights / weights.sum()
+    return THRESHOLDS, (acted & truth) @ shares - (acted & ~truth) @ shares * THRESHOLDS / (1 - THRESHOLDS)
+
+
+def _line(curve: Curve, rows: pd.DataFrame, positive: str) -> np.ndarray:
+    """One model's curve, averaged over the repeats. Those that rank people do so within each site that was left out."""
+    lines, weights, ranks = [], [], curve in (roc, precision_recall)
+    for _, own in rows.groupby(["repeat", strata_of(rows) * ranks]):
+        truth, weight = (own["label"] == positive).to_numpy(), own["weight"].to_numpy()
+        if 0 < truth.sum() < len(truth):
+            lines.append(curve(truth, own[f"p_{positive}"].to_numpy(), weight))
+            weights.append((weight @ truth) * (weight @ ~truth) / weight.sum())
+    return np.average(lines, 0, weights) if lines else np.empty((2, 0))
 
 
 CURVES: dict[str, tuple[Curve, str, str]] = {
@@ -57,7 +71,7 @@ CURVES: dict[str, tuple[Curve, str, str]] = {
 
 def _curves(task: TaskResults, predictions: pd.DataFrame, positive: str) -> Figure:
     figure, axes = plotting.panels(4, 4, 2.75, 3.3)
-    share = (predictions["label"] == positive).mean()
+    share = np.average(predictions["label"] == positive, weights=predictions["weight"])
     axes[0].plot([0, 1], [0, 1], ":", color="grey")
     axes[1].axhline(share, linestyle=":", color="grey")
     axes[2].plot([0, 1], [0, 1], ":", color="grey")
@@ -73,13 +87,8 @@ def _curves(task: TaskResults, predictions: pd.DataFrame, positive: str) -> Figu
     styles = {model: task.styles[model] for model in predictions["model"].unique()}
     for panel, (title, (curve, across, up)) in zip(axes, CURVES.items(), strict=True):
         for model, rows in predictions.groupby("model", sort=False):
-            repeats = [
-                curve((own["label"] == positive).to_numpy(), own[f"p_{positive}"].to_numpy())
-                for _, own in rows.groupby("repeat")
-            ]
-            panel.plot(
-                *np.mean(repeats, axis=0), **styles[model], marker="." if curve is calibration else "", linewidth=1.2
-            )
+            marker = "." if curve is calibration else ""
+            panel.plot(*_line(curve, rows, positive), **styles[model], marker=marker, linewidth=1.2)
         limits = (-0.25 * share, 1.05 * share) if curve is net_benefit else (-0.02, 1.02)
         panel.set(title=title, xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=limits, box_aspect=1)
     plotting.legend(figure, styles)
@@ -114,16 +123,15 @@ def _matrices(counts: pd.DataFrame, classes: list[str]) -> Figure:
 def _scheme(task: TaskResults, scheme: str, folder: Folder) -> Iterator[Block]:
     ranking, metrics, predictions = (
         task.ranking(scheme),
-        task.main(task.metrics, scheme),
+        task.shown_metrics(task.main(task.metrics, scheme)),
         task.main(task.predictions, scheme),
     )
     cells = metrics.assign(cell=estimates(metrics)).pivot(index="model", columns="metric", values="cell")
     cells = cells.loc[ranking["model"], metrics["metric"].unique()].rename(columns=METRICS).rename_axis("Model")
-    yield folder.table(
-        f"{scheme}_metrics", metrics, "Metrics, with 95% intervals", cells[list(METRICS.values())].reset_index()
-    )
-    others = cells.drop(columns=list(METRICS.values())).reset_index()
-    yield folder.table(f"{scheme}_metrics", metrics, "More metrics", others, folded=True)
+    first = cells.filter(METRICS.values())
+    yield folder.table(f"{scheme}_metrics", metrics, "Metrics, with 95% intervals", first.reset_index())
+    if len((others := cells.drop(columns=first.columns)).columns):
+        yield folder.table(f"{scheme}_metrics", metrics, "More metrics", others.reset_index(), folded=True)
     if len(gaps := task.gaps(best := ranking["model"].iloc[0], scheme)):
         shown = {
             f"{best} against": gaps["against"],
@@ -135,10 +143,16 @@ def _scheme(task: TaskResults, scheme: str, folder: Folder) -> Iterator[Block]:
     if scheme == "cv" and len(gains := task.added_value.sort_values("difference", ascending=False)):
         shown = {
             "Model": gains["model"],
+            "Reference": gains["reference"],
             "Gain in AUC": estimates(gains, "difference"),
             "p, Holm": gains["p_holm"].map(p_value),
         }
-        yield folder.table("added_value", gains, "Gain over the clinical values alone", pd.DataFrame(shown))
+        caption = "Gain over a reference that has the clinical values, and knows who has which modality"
+        among = f", among people with the same {listing(task.confounders)}" if task.confounders else ""
+        yield folder.table("added_value", gains, caption + among, pd.DataFrame(shown))
+    if task.shows_only_auc(scheme):
+        yield text(f"A class has fewer than {task.fewest} people, so the other results are in the private report.")
+        return
     for at, positive in list(enumerate(task.classes))[-1 if len(task.classes) == 2 else 0 :]:
         if predictions["label"].eq(positive).nunique() == 2:
             caption = (
@@ -148,9 +162,9 @@ def _scheme(task: TaskResults, scheme: str, folder: Folder) -> Iterator[Block]:
             )
             yield folder.figure(f"{scheme}_curves_{at}", _curves(task, predictions, positive), caption)
     counts = confusion(predictions, task.classes)
-    yield folder.figure(
-        f"{scheme}_confusion", _matrices(counts, task.classes), "Confusion matrices: samples in a repeat."
-    )
+    unweighted = ", without the censoring weights" if (predictions["weight"] != 1).any() else ""
+    caption = f"Confusion matrices: samples in a repeat{unweighted}."
+    yield folder.figure(f"{scheme}_confusion", _matrices(counts, task.classes), caption)
     yield folder.table(f"{scheme}_confusion", counts.round(2), "The matrices as a table", folded=True)
 
 
@@ -158,8 +172,13 @@ def blocks(task: TaskResults, folder: Folder) -> Iterator[Block]:
     for scheme, title in SCHEMES.items():
         if len(task.ranking(scheme)):
             yield heading(title)
+            for model, names in task.lacking.items() if scheme == "external" else []:
+                yield notice(f"{model} is scored without {listing(names)}, which all or nearly all of this set lacks.")
             yield from _scheme(task, scheme, folder)
-            if scheme == "site" and (absent := list(filter(deep.family, task.ranking()["model"]))):
-                yield text(f"Deep models ({listing(absent)}) are not trained again for each site.")
+            if scheme == "site":
+                yield text("AUC, PR-AUC, their curves and the calibration slope compare people only within a site.")
+                yield from sites.blocks(task, folder)
+                if absent := list(filter(deep.family, task.ranking()["model"])):
+                    yield text(f"Deep models ({listing(absent)}) are not trained again for each site.")
     for row in task.choices.dropna(subset="skipped").itertuples():
         yield text(f"{row.model} was not run in {row.experiment}: {row.skipped}.")

@@ -10,7 +10,6 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-FEWEST = 5  # people behind any figure of the shared page
 PRIVATE = """These pages hold data about single participants.
 Share them only with people who may see that data. ADNI's Data Use Agreement forbids passing it on.
 """

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from cogcast import atlas
 from cogcast.bundle import RESOURCES
 from cogcast.features import regions, volumes
+from cogcast.features.samples import CLINICAL
 from cogcast.report.publishing import Block, Folder, number, text
 from cogcast.report.results import TaskResults
 
@@ -53,6 +54,9 @@ def stability(selected: pd.Series) -> float:
 
 def blocks(task: TaskResults, folder: Folder) -> Iterator[Block]:
     selections, choices = task.main(task.selections), task.main(task.choices).dropna(subset="selected")
+    selections = selections[
+        ~selections["region"].isin([regions.group(CLINICAL, name) for name in task.rare_categories])
+    ]
     if selections.empty:
         yield text("No model of this task points to regions. thm2tfs does, and so does logistic where there are many.")
     for model, rows in selections.groupby("model"):

@@ -8,12 +8,14 @@ from typing import Any, Self
 import pandas as pd
 
 from cogcast import files
+from cogcast.features.samples import CLINICAL, COVARIATE
 from cogcast.report import plotting
+from cogcast.report.disclosure import FEWEST
 
 SCHEMES = {"cv": "Cross-validation", "site": "Each site left out in turn", "external": "External test set"}
 _TABLES = (
     *("cohort", "samples", "predictions", "metrics", "comparisons", "added_value"),
-    *("choices", "selections", "curves", "embeddings"),
+    *("shortcuts", "stratified", "sites", "choices", "selections", "curves", "embeddings"),
 )
 
 
@@ -29,10 +31,15 @@ class TaskResults:
     metrics: pd.DataFrame
     comparisons: pd.DataFrame
     added_value: pd.DataFrame
+    shortcuts: pd.DataFrame
+    stratified: pd.DataFrame
+    sites: pd.DataFrame
     choices: pd.DataFrame
     selections: pd.DataFrame
     curves: pd.DataFrame
     embeddings: pd.DataFrame
+    fewest: int = FEWEST
+    """People behind any value or count that is shown. It is 0 for the private pages."""
 
     @classmethod
     def load(cls, folder: Path, classes: list[str], generators: dict[str, list[Path]]) -> Self:
@@ -43,10 +50,61 @@ class TaskResults:
     def styles(self) -> dict[str, dict[str, Any]]:
         return plotting.looks(self.predictions["model"].unique())
 
+    def labelled(self, source: str) -> pd.DataFrame:
+        return self.cohort[(self.cohort["source"] == source) & (self.cohort["status"] == "labelled")]
+
+    def has_small_class(self, source: str) -> bool:
+        """Whether a class has so few people that nothing may be shown from which to count them."""
+        return bool((self.labelled(source).groupby("label")["participant_id"].nunique() < self.fewest).any())
+
+    def shows_only_auc(self, scheme: str) -> bool:
+        """The other metrics, the curves and the confusion matrices give away the sizes of the classes."""
+        return self.has_small_class("external" if scheme == "external" else "main")
+
+    def shown_metrics(self, table: pd.DataFrame) -> pd.DataFrame:
+        brief = table["scheme"].isin(list(filter(self.shows_only_auc, SCHEMES)))
+        return pd.concat([table[~brief], table[brief & (table["metric"] == "auc")].round(2)])
+
+    def _people_with(self, marked: pd.DataFrame) -> pd.Series:
+        return marked.groupby(level="participant_id").any().sum()
+
+    @cached_property
+    def known(self) -> pd.DataFrame:
+        """Which sample has which value of a predictor."""
+        return self.samples.drop(columns=COVARIATE, level=0, errors="ignore").notna()
+
+    @cached_property
+    def modalities(self) -> list[str]:
+        """Those that anyone was trained on. A tracer that few people have is not named."""
+        own = self.known.loc[self.cohort.query("source == 'main' and status != 'excluded'")["participant_id"].unique()]
+        blocks = own.columns.get_level_values(0)
+        people = self._people_with(
+            pd.DataFrame({name: own.loc[:, blocks == name].any(axis=1) for name in blocks.unique()})
+        )
+        names = (name if count >= self.fewest else name.partition(":")[0] for name, count in people.items() if count)
+        return list(dict.fromkeys(names))
+
+    @property
+    def rare_categories(self) -> set[str]:
+        """The clinical features, like `job=pilot`, that are named after a value of a few people."""
+        named = [column for column in self.samples if column[0] == CLINICAL and "=" in column[2]]
+        people = self._people_with(self.samples[named] == 1).groupby(level=2).max()
+        return set(people.index[people < self.fewest])
+
+    @property
+    def confounders(self) -> list[str]:
+        return self.shortcuts.loc[self.shortcuts["confounder"], "factor"].tolist()
+
+    @property
+    def lacking(self) -> dict[str, list[str]]:
+        """For each model, the predictors of its own that the external set lacks."""
+        rows = self.main(self.choices, "external")
+        return {model: list(names) for model, names in zip(rows["model"], rows["lacking"], strict=True) if len(names)}
+
     @property
     def smallest_class(self) -> tuple[str, int]:
         """Its name and its people."""
-        own = self.cohort.query("source == 'main'").groupby("label")["participant_id"].nunique()
+        own = self.labelled("main").groupby("label")["participant_id"].nunique()
         return own.idxmin(), own.min()
 
     def main(self, table: pd.DataFrame, scheme: str = "cv") -> pd.DataFrame:

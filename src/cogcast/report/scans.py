@@ -20,7 +20,9 @@ _NAMES = ["scan_id", "participant_id", "modality", "stem", "status", "reason"]
 def blocks(manifest: Manifest, verdicts: pd.DataFrame, folder: Folder) -> Iterator[Block]:
     scans, kept_out = manifest.scans, verdicts.set_index("scan_id").query("status != 'ok'")
     if len(scans):
-        outcome = scans["reason"].fillna(scans["scan_id"].map(kept_out["status"] + ": " + kept_out["reason"]))
+        outcome = scans["reason"].fillna(
+            scans["scan_id"].map(kept_out["status"] + ": " + kept_out["reason"]).astype("str")
+        )
         table = pd.DataFrame(
             {"modality": scans["modality"].fillna("other"), "outcome": general(outcome.fillna("used"))}
         )

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cogcast.evaluation import metrics
-from cogcast.report import plotting
-from cogcast.report.publishing import FEWEST, Block, Folder, estimates, text
+from cogcast.report import disclosure, plotting
+from cogcast.report.publishing import Block, Folder, estimates, text
 from cogcast.report.results import TaskResults
 
 MODELS = 3
@@ -28,7 +28,7 @@ def _groupings(rows: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def table(task: TaskResults, visits: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Of the best models. A group needs a few people of each class."""
+    """Of the best models, within folds, as `metrics.within` explains. A group needs a few people of each class."""
     rows, predictions = (
         task.at_index(visits).query("source == 'main'").dropna(subset="label"),
         task.main(task.predictions),
@@ -36,16 +36,15 @@ def table(task: TaskResults, visits: pd.DataFrame, seed: int) -> pd.DataFrame:
     by_model = {model: predictions[predictions["model"] == model] for model in task.ranking()["model"][:MODELS]}
     found = []
     for by, groups in _groupings(rows).items():
+        people = disclosure.people_by_class(rows, groups).reindex(columns=task.classes, fill_value=0)
+        shown = disclosure.shareable(people, task.fewest).intersection(people.index[people.min(axis=1) > 0])
         for name, group in rows.groupby(groups):
-            people = group.groupby("label")["participant_id"].nunique().reindex(task.classes, fill_value=0)
-            draws = metrics.resample_people(group, seed) if people.min() >= FEWEST else None
+            draws = metrics.resample_people(group, seed) if name in shown else None
             for model, own in by_model.items():
-                auc = [np.nan] * 3
+                auc = (np.nan, np.nan, np.nan)
                 if draws is not None:
-                    resampled = metrics.mean_resampled_auc(
-                        own[own["sample_id"].isin(group["sample_id"])], task.classes, draws
-                    )
-                    auc = [resampled[0], *np.nanquantile(resampled[1:], [0.025, 0.975])]
+                    tested = own[own["sample_id"].isin(group["sample_id"])].assign(stratum=lambda rows: rows["fold"])
+                    auc = metrics.interval(metrics.mean_resampled_auc(tested, task.classes, draws))
                 found.append((f"{by} {name}", group["participant_id"].nunique(), model, *auc))
     return pd.DataFrame(found, columns=["group", "people", "model", "value", "low", "high"])
 
@@ -57,7 +56,7 @@ def blocks(task: TaskResults, visits: pd.DataFrame, seed: int, folder: Folder) -
     if len(known):
         drawn = known[known["group"].isin(known.drop_duplicates("group").nlargest(MOST_DRAWN, "people")["group"])]
         caption = (
-            "The best models' cross-validated predictions within each group. "
+            "The best models' cross-validated predictions within each group and fold. "
             "The intervals are not adjusted for their number."
         )
         yield folder.figure("subgroups", plotting.forest(drawn, "group", task.styles), caption)
@@ -66,6 +65,6 @@ def blocks(task: TaskResults, visits: pd.DataFrame, seed: int, folder: Folder) -
         )
         yield folder.table("subgroups", known, "AUC by group", cells.reset_index(), folded=True)
     if small:
-        yield text(f"Groups left out, for having fewer than {FEWEST} people of some class: {small}.")
+        yield text(f"Groups left out, as too small or to hide the count of one that is: {small}.")
     if found.empty:
         yield text("The source gives no sex, age, APOE or site.")

@@ -78,9 +78,11 @@ class Manifest:
         return self.scans[self.scans["reason"].isna()]
 
     def available(self, modalities: list[str]) -> dict[str, pd.DataFrame]:
-        """The visits that have each modality, before any scan is judged."""
-        scans = self.selected
-        return {name: self.visits if name == "clinical" else scans[scans["modality"] == name] for name in modalities}
+        """The visits that have each modality, before any scan is judged, with the features that came as tables."""
+        found = {name: self.selected[self.selected["modality"] == name] for name in modalities}
+        for name in found.keys() & self.features.keys():
+            found[name] = found[name].merge(self.features[name], on="scan_id", suffixes=("", " as a feature"))
+        return found | ({"clinical": self.visits} if "clinical" in found else {})
 
     def save(self, folder: Path) -> None:
         for name in _TABLES:

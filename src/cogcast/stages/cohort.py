@@ -1,7 +1,5 @@
 """Label everyone for one task, and freeze its splits."""
 
-import pandas as pd
-
 from cogcast import files, paths
 from cogcast.cohort import membership, splits
 from cogcast.config.tasks import Task
@@ -12,9 +10,7 @@ from cogcast.sources.manifest import Manifest
 def run(name: str, task: Task, modalities: list[str], folds: int, repeats: int, seed: int) -> None:
     manifest = Manifest.load(paths.MANIFEST)
     available = {
-        modality: manifest.visits
-        if modality == CLINICAL
-        else pd.read_parquet(paths.features(modality), columns=["participant_id", "months"])
+        modality: manifest.visits if modality == CLINICAL else files.read_wide_table(paths.features(modality))
         for modality in modalities
     }
     cohort = membership.build(task, manifest, available)

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from cogcast import files, paths
-from cogcast.evaluation import fitting
+from cogcast.evaluation import fitting, references
 from cogcast.evaluation.folds import Dataset
 from cogcast.models import registry
 
@@ -15,6 +17,7 @@ def run(name: str, model: str, by_site: bool, options: dict[str, Any], hypergrap
     folder = paths.model(name, model)
     if "label" in predictions:
         registry.save(estimator.fit(data.X[data.own], data.y[data.own]), folder, files.read_json(paths.context(name)))
+        predictions = pd.concat([predictions, references.predict(model, estimator, data, data.cross_validation())])
     else:
         folder.mkdir(parents=True, exist_ok=True)
     files.write_table(predictions, paths.fit(name, model))

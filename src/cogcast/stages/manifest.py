@@ -5,7 +5,7 @@ import json
 from cogcast import files, paths
 from cogcast.config.sources import Inputs
 from cogcast.sources import reading, storage
-from cogcast.sources.manifest import Manifest
+from cogcast.sources.manifest import Manifest, bids_label
 
 
 def write_tickets(manifest: Manifest, modalities: list[str]) -> dict[str, dict]:
@@ -30,4 +30,7 @@ def write_tickets(manifest: Manifest, modalities: list[str]) -> dict[str, dict]:
 def run(inputs: Inputs) -> None:
     manifest = reading.read(inputs, paths.DEMO / "adni")
     manifest.save(paths.MANIFEST)
+    # The labels of everyone's folders of derivatives, by which a run finds those of people who have left.
+    people = manifest.visits["participant_id"].unique()
+    files.write_json([f"sub-{bids_label(person.removeprefix('sub-'))}" for person in people], paths.SUBJECTS)
     write_tickets(manifest, inputs.scanned)

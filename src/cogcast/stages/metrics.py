@@ -7,7 +7,7 @@ import pandas as pd
 
 from cogcast import files, paths
 from cogcast.errors import StudyError
-from cogcast.evaluation import added_value, choices, comparisons, metrics
+from cogcast.evaluation import added_value, choices, comparisons, metrics, references, shortcuts, sites
 from cogcast.evaluation.folds import Dataset
 
 
@@ -24,13 +24,21 @@ def run(name: str, classes: list[str], fits: list[Path], trainings: list[Path], 
     gathered = _gather([*fits, *(folder / "predictions.parquet" for folder in trainings)])
     if "label" not in gathered:
         raise StudyError(f"Task {name} has none of the features that the study's models read")
-    predictions = gathered.dropna(subset="label").drop(columns="choice").astype({"repeat": int, "fold": int})
-    chosen = choices.of_folds(gathered)
+    scored = gathered.dropna(subset="label").drop(columns="choice").astype({"repeat": int, "fold": int})
+    predictions, clinical = (scored[(scored["experiment"] == references.EXPERIMENT) == it] for it in (False, True))
+    chosen = choices.of_folds(gathered[gathered["experiment"] != references.EXPERIMENT])
+    data = Dataset.load(paths.task(name))
+    strata = shortcuts.factors(data)
+    by_itself = shortcuts.alone(data, strata, classes, seed)
+    alike = shortcuts.confounding(strata, by_itself)
     tables = {
         "predictions": predictions,
         "metrics": metrics.table(predictions, classes, seed),
         "comparisons": comparisons.table(predictions, classes, seed),
-        "added_value": added_value.table(predictions, Dataset.load(paths.task(name)), classes, **options),
+        "added_value": added_value.table(predictions, clinical, data, alike, classes, **options),
+        "shortcuts": by_itself,
+        "stratified": shortcuts.within(predictions, strata, alike, classes, seed),
+        "sites": sites.table(predictions, data.cohort, classes, seed),
         "choices": chosen,
         "selections": choices.selections(chosen),
         **{kind: _gather([folder / f"{kind}.parquet" for folder in trainings]) for kind in ("curves", "embeddings")},

@@ -8,7 +8,7 @@ from sklearn.manifold import TSNE
 
 from cogcast import arrays, files, paths
 from cogcast.config.experiments import Variant
-from cogcast.evaluation import experiments, fitting, imaged
+from cogcast.evaluation import experiments, fitting, imaged, references
 from cogcast.evaluation.folds import Dataset, Fold
 from cogcast.models import registry
 from cogcast.models.base import NotApplicable
@@ -47,7 +47,7 @@ def run(
     tables = dict.fromkeys(["predictions", "curves", "embeddings"], pd.DataFrame())
     folder = paths.model(name, model) if (experiment, fold) == ("main", "all") else None
     try:
-        estimator.fit(data.X[split.training], data.y[split.training], checkpoint=checkpoint, **cached)
+        estimator.fit(*data.training(split), checkpoint=checkpoint, **cached)
     except NotApplicable as reason:
         tables["predictions"] = fitting.skipped(reason)
         if folder:
@@ -59,9 +59,10 @@ def run(
         tables["embeddings"] = _embedding(estimator, data, split)
         if folder:
             registry.save(estimator, folder, files.read_json(paths.context(name)))
+    tables = {kind: fitting.named(model, fitting.title(experiment, estimator), rows) for kind, rows in tables.items()}
+    if experiment == "main" and split.scheme == "cv" and "label" in tables["predictions"]:
+        tables["predictions"] = pd.concat([tables["predictions"], references.predict(model, estimator, data, [split])])
     with files.atomic(output) as draft:
         for kind, table in tables.items():
-            files.write_table(
-                fitting.named(model, fitting.title(experiment, estimator), table), draft / f"{kind}.parquet"
-            )
+            files.write_table(table, draft / f"{kind}.parquet")
     checkpoint.unlink(missing_ok=True)

@@ -62,6 +62,16 @@ class TrainingJobs:
                 found.setdefault(_digest(needs.pretraining), (label, needs))
         return found
 
+    @property
+    def cached_volumes(self) -> set[tuple[str, tuple[int, int, int]]]:
+        """Each modality and shape that some job reads."""
+        needs = [self.study.needs(model, variant) for model, *_, variant in self.runs()]
+        return {
+            (modality, shape)
+            for shape, volumes, pretraining in needs
+            for modality in [*volumes, *([pretraining["pet"]] if pretraining else [])]
+        }
+
     def generators(self, task: str) -> dict[str, list[Path]]:
         """The generators of the cross-validation, by the first variant that uses them."""
         folds = [fold for fold in self.folds("main") if fold != EVERYONE]

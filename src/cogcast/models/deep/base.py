@@ -77,7 +77,7 @@ class DeepModel(Model):
             "curve": trained.pop("curve"),
             "adjustment": learned,
             "model": trained,
-            "calibration": calibration.learn(scores, y[held]),
+            "calibration": calibration.learn(scores, y[held], standardised.weights[held]),
         }
         return state, calibration.apply(state["calibration"], scores)
 

@@ -102,7 +102,7 @@ class M3T(Model):
                 kernels = np.stack([part @ part[: len(y)].T for part in _features(both, selected)])
                 known[key] = []
                 for kernel in np.tensordot(mixtures, kernels, 1):
-                    coefficients, intercepts = svm.fit(kernel[: len(y)], y, self.cost)
+                    coefficients, intercepts = svm.fit(kernel[: len(y)], y, self.cost, training.relative_weights)
                     known[key].append(kernel[len(y) :] @ coefficients + intercepts)
             scores.append(known[key][int(setting["mixture"])])
         return scores
@@ -112,7 +112,7 @@ class M3T(Model):
         (selected,) = self._select(samples, blocks, y, [setting])
         parts = _features(blocks, selected)
         weighted = np.hstack([share * part for share, part in zip(mixture, parts, strict=True)])
-        coefficients, intercepts = svm.fit(np.hstack(parts) @ weighted.T, y, self.cost)
+        coefficients, intercepts = svm.fit(np.hstack(parts) @ weighted.T, y, self.cost, samples.relative_weights)
         return {
             "selected": selected,
             "mixture": mixture,

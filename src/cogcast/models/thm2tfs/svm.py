@@ -16,13 +16,15 @@ def mixtures(modalities: int, shares: tuple[float, ...]) -> np.ndarray:
     return np.vstack([np.full(modalities, 1 / modalities), *mixed]).round(9)
 
 
-def fit(kernel: np.ndarray, y: np.ndarray, cost: float) -> tuple[np.ndarray, np.ndarray]:
+def fit(
+    kernel: np.ndarray, y: np.ndarray, cost: float, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Each training row's coefficient in each class's score, and the intercepts.
 
     LIBSVM fits each pair of classes; a class's score is the sum of its margins against the others.
     """
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        machine = SVC(C=cost, kernel="precomputed", class_weight="balanced").fit(kernel, y)
+        machine = SVC(C=cost, kernel="precomputed", class_weight="balanced").fit(kernel, y, weights)
     classes, supports = len(machine.classes_), y[machine.support_]
     coefficients, intercepts = np.zeros((len(y), classes)), np.zeros(classes)
     for pair, (a, b) in enumerate(combinations(range(classes), 2)):

@@ -1,0 +1,37 @@
+"""Each site's result when it was left out."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from cogcast.report import disclosure, plotting
+from cogcast.report.publishing import Block, Folder, estimates, text
+from cogcast.report.results import TaskResults
+
+MODELS, MOST_DRAWN = 3, 30
+
+
+def blocks(task: TaskResults, folder: Folder) -> Iterator[Block]:
+    people = task.labelled("main")
+    people = people.assign(site=people.groupby("participant_id")["site"].transform("first"))
+    allowed = disclosure.shareable(disclosure.people_by_class(people, people["site"]), task.fewest)
+    sites = task.sites[task.sites["site"].isin(allowed) & (task.sites["smallest_class"] >= task.fewest)]
+    sites = sites.drop(columns="smallest_class").sort_values("people", ascending=False, kind="stable")
+    if len(sites):
+        drawn = sites[sites["model"].isin(task.ranking("site")["model"][:MODELS])].dropna(subset="value")
+        if len(drawn := drawn[drawn["site"].isin(drawn["site"].unique()[:MOST_DRAWN])]):
+            figure = plotting.forest(drawn, "site", task.styles)
+            yield folder.figure("sites", figure, "The best models at each site, after training on the others.")
+        shown = pd.DataFrame(
+            {
+                "Site": sites["site"],
+                "People": sites["people"],
+                "Model": sites["model"],
+                "AUC": estimates(sites),
+                f"{task.classes[-1]}, observed": sites["observed"].map("{:.0%}".format),
+                "predicted": sites["predicted"].map("{:.0%}".format),
+            }
+        )
+        yield folder.table("sites", sites, "Each site", shown, folded=True)
+    if small := task.sites["site"].nunique() - sites["site"].nunique():
+        yield text(f"Sites that are shown only in the private report, to keep small counts hidden: {small}.")

@@ -1,0 +1,91 @@
+"""Results that are no longer part of the study. No run updates them, so a withdrawn person's data stays in them."""
+
+import re
+import shlex
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from cogcast import files, paths
+from cogcast.config import deep
+from cogcast.config.study import Study
+from cogcast.workflow.training import TrainingJobs
+
+MOST_NAMED = 8
+LOGS = Path("logs")
+
+
+def _besides(folder: Path, current: Collection[Path], pattern: str = "*") -> Iterator[Path]:
+    """What lies in a folder, at any depth, and is neither current nor holds anything that is."""
+    above = {parent for path in current for parent in path.parents}
+    for path in sorted(set(folder.glob(pattern)) - set(current)):
+        yield from _besides(path, current) if path in above else [path]
+
+
+def _of_task(name: str, study: Study, training: TrainingJobs) -> Iterator[Path]:
+    current = {
+        *(paths.model(name, model) for model in study.model_options),
+        *(paths.fit(name, model, experiment) for model, experiment in study.runs() if not deep.family(model)),
+        *(
+            paths.hypergraphs(name, own["k"])
+            for model, own in study.model_options.items()
+            if "k" in own and not deep.family(model)
+        ),
+        *training.results(name),
+        *(
+            paths.generator(name, settings, fold)
+            for settings in training.pretrainings
+            for fold in training.folds("main")
+        ),
+    }
+    for kind in ("models", "fits", "hypergraphs", "generators"):
+        yield from _besides(paths.task(name) / kind, current)
+
+
+def _of_people() -> Iterator[Path]:
+    """The processed scans of people whom the last indexing did not find, and what else bears their names."""
+    if not paths.SUBJECTS.exists():
+        return
+    subjects = set(files.read_json(paths.SUBJECTS))
+    for path in sorted([*paths.DERIVATIVES.glob("sub-*"), *LOGS.glob("*/sub-*"), *paths.RETRIES.glob("sub-*")]):
+        if re.split("[_.]", path.name)[0] not in subjects:
+            yield path
+
+
+def _checkpoints() -> Iterable[Path]:
+    """A training that the study needs ends before the report is written, and takes its checkpoint along."""
+    report = paths.REPORT / "index.html"
+    written = report.stat().st_mtime if report.exists() else 0
+    return sorted(path for path in paths.CHECKPOINTS.glob("*") if path.stat().st_mtime < written)
+
+
+def find(study: Study) -> list[Path]:
+    training, tables = TrainingJobs(study), [paths.features(modality).name for modality in study.measured]
+    volumes = {paths.volumes(modality, shape) for modality, shape in training.cached_volumes}
+    return [
+        *(path for path in _besides(paths.task(""), set(map(paths.task, study.tasks))) if path.is_dir()),
+        *(path for name in study.tasks for path in _of_task(name, study, training)),
+        *(
+            path
+            for folder in (paths.RESULTS / "features", paths.MANIFEST / "features")
+            for path in _besides(folder, {folder / name for name in tables}, "*.parquet")
+        ),
+        *_besides(paths.RESULTS / "volumes", volumes),
+        *_of_people(),
+        *_checkpoints(),
+    ]
+
+
+def announce(study: Study, configfiles: list[Path]) -> None:
+    if found := find(study):
+        more = [f"and {len(found) - MOST_NAMED:,} more"] if len(found) > MOST_NAMED else []
+        command = shlex.join(
+            ["cogcast", "clean", *(word for path in configfiles[-1:] for word in ("--configfile", str(path)))]
+        )
+        print(
+            "These are no longer part of the study, and may hold people who have left it:",
+            *(f"  {name}" for name in [*found[:MOST_NAMED], *more]),
+            f"`{command}` deletes them.",
+            sep="\n",
+            file=sys.stderr,
+        )
