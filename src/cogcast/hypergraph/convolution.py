@@ -35,10 +35,12 @@ def _weights(graph: Hypergraph, training: Samples, new: Samples, kind: Kind) -> 
         centres = graph.centres(len(training))
         links = centres @ incidence.T
         return Mixing(links.maximum(links.T), own.maximum(joined @ centres.T), 1.0 * new.present)
+    shares = joined.copy()
+    shares.data /= graph.size + joined.data  # a hyperedge grows by as much as the new row is in it
     return Mixing(
         incidence @ incidence.T / graph.size,
-        own / graph.size + joined @ incidence.T / (graph.size + 1),
-        new.present / graph.size + joined.sum(axis=1) / (graph.size + 1),
+        own / graph.size + shares @ incidence.T,
+        new.present / graph.size + (shares * joined).sum(axis=1),
     )
 
 

@@ -5,16 +5,59 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from cogcast.features.samples import Samples
 
 MAX_SHARE = 0.25  # of the people that one hyperedge may hold
+BAND = 5e-5  # of a typical value: some hundred times the rounding of single precision
+DECIMALS = 8  # squared distances between training rows that agree in so many are tied
+
+
+def _squares(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Squared distances by a matrix product. That is fast, but the last bits depend on the processor and the batch."""
+    return (np.vecdot(a, a)[:, None] + np.vecdot(b, b) - 2 * (a @ b.T)).clip(0)
+
+
+def _root(squares: np.ndarray) -> np.ndarray:
+    """The square root, but a straight line to 0 below 1e-4, where a root would magnify those last bits."""
+    return np.minimum(np.sqrt(squares), squares / 1e-4)
 
 
 def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Euclidean distances, rounded so that ties are ties whichever rows are computed together."""
-    squares = np.vecdot(a, a)[:, None] + np.vecdot(b, b) - 2 * (a @ b.T)
-    return np.sqrt(squares.round(8).clip(0))
+    """The Euclidean distance from each row of `a` to each row of `b`."""
+    return _root(_squares(a, b))
+
+
+def band_of(points: np.ndarray) -> float:
+    """The distance over which a membership fades. Rounding errors grow with the values, and so does this."""
+    return BAND * max(float(np.linalg.norm(points) / np.sqrt(points.size)), 1e-2)
+
+
+def inside(apart: np.ndarray, radii: np.ndarray, band: float) -> np.ndarray:
+    """1 up to half a band beyond the radius, and from there a straight line to 0 at a whole band.
+
+    Ties put people exactly on a radius. The line is level there, so that rounding changes nothing for them.
+    """
+    shares = radii + band - apart
+    shares *= 2 / band
+    return shares.clip(0, 1, out=shares)
+
+
+def _nearest(apart: np.ndarray, places: int, band: float) -> np.ndarray:
+    """1 for the nearest columns of each row. Those that tie for the last places, to within the band, share them."""
+    last_in, first_out = np.partition(apart, [places - 1, places], axis=1).T[places - 1 : places + 1, :, None]
+    certain = 1 - inside(first_out, apart, band)
+    tied = inside(apart, last_in, band) - certain
+    left = places - certain.sum(axis=1, keepdims=True)
+    return certain + tied * left / tied.sum(axis=1, keepdims=True).clip(1e-9)
+
+
+def _ranked(squares: np.ndarray, centres: np.ndarray, count: int) -> np.ndarray:
+    """Each row's centre, then its nearest columns. Of tied ones, the earlier comes first."""
+    rounded = squares.round(DECIMALS)
+    rounded[np.arange(len(centres)), centres] = -1
+    return np.argsort(rounded, axis=1, kind="stable")[:, :count]
 
 
 def _membership(members: np.ndarray, width: int) -> sparse.csr_array:
@@ -36,13 +79,20 @@ class Hypergraph:
 
     @classmethod
     def of(cls, samples: Samples, k: int) -> Self:
-        """`k` counts the centre, and is capped in small cohorts, where one hyperedge would hold everyone."""
+        """`k` counts the centre, and is capped in small cohorts, where one hyperedge would hold everyone.
+
+        The same samples give the same hyperedges on any processor: where the last place is a close call, the
+        distances are summed again, term by term.
+        """
         rows = np.flatnonzero(samples.present)
-        points = samples.filled[rows]
-        apart = distances(points, points)
-        np.fill_diagonal(apart, -1)
-        members = np.argsort(apart, axis=1, kind="stable")[:, : min(k, max(2, int(MAX_SHARE * len(rows))))]
-        return cls(rows, members, np.take_along_axis(apart, members[:, -1:], axis=1).ravel().clip(0))
+        points, size = samples.filled[rows], min(k, max(2, int(MAX_SHARE * len(rows))))
+        squares = _squares(points, points)
+        members = _ranked(squares, np.arange(len(rows)), size + 1)
+        last_in, first_out = np.take_along_axis(squares, members[:, -2:], axis=1).T
+        close = np.flatnonzero(first_out - last_in < 2 * 10.0**-DECIMALS)
+        members[close] = _ranked(cdist(points[close], points, "sqeuclidean"), close, size + 1)
+        members = members[:, :size]
+        return cls(rows, members, _root(np.take_along_axis(squares, members, axis=1).max(axis=1)))
 
     @property
     def size(self) -> int:
@@ -67,13 +117,14 @@ class Hypergraph:
         """Attach each new row alone, so that it gets a degree like that of a training row.
 
         Returns the training rows in its own hyperedge, and the hyperedges that it joins: those whose radius
-        covers it. A row that lacks the modality has neither.
+        covers it. A row that lacks the modality has neither. Both are memberships from 0 to 1, which fade at the
+        boundary, so that a score is continuous in the row.
         """
-        apart = distances(new.filled, training.filled[self.rows])
-        nearest = self.rows[np.argsort(apart, axis=1, kind="stable")[:, : self.size - 1]]
-        own = sparse.diags_array(new.present.astype(float)) @ _membership(nearest, len(training))
-        covered = apart[:, self.members[:, 0]] <= self.radii
-        return own, sparse.csr_array(covered & new.present[:, None], dtype=float)
+        points = training.filled[self.rows]
+        apart, band, present = distances(new.filled, points), band_of(points), new.present[:, None]
+        own = sparse.csr_array(present * _nearest(apart, self.size - 1, band))
+        joined = sparse.csr_array(present * inside(apart[:, self.members[:, 0]], self.radii, band))
+        return own @ _membership(self.rows[:, None], len(training)), joined
 
 
 def build(samples: Samples, k: int) -> dict[str, Hypergraph]:

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from cogcast.hypergraph.knn import distances
+from cogcast.hypergraph import knn
 
-WIDE = 1000  # features; so many leave no ties for single precision to break
+TRAINING_BANDS = 1e-4  # a training person's values are stored, so only double precision's rounding can move them
 DEGREE_TOLERANCE, MAX_STEPS = 1e-5, 300  # of the search for hyperedge weights
 MIN_NEIGHBOURS = 5  # a hyperedge reaches this many, however remote its centre
 
@@ -27,9 +27,8 @@ class Space:
 
     def __init__(self, points: np.ndarray) -> None:
         self.present, self._points = _known(points)
-        # One array on both sides of the product halves its cost, and single precision halves it again.
-        own = self._points.astype(np.float32) if points.shape[1] > WIDE else self._points
-        self.apart = distances(own, own).astype(float)
+        self._band = knn.band_of(self._points)
+        self.apart = knn.distances(self._points, self._points)
         np.fill_diagonal(self.apart, 0)
         self.apart[~self.present] = self.apart[:, ~self.present] = np.inf
         known = self.apart[np.ix_(self.present, self.present)]
@@ -37,16 +36,17 @@ class Space:
 
     def distances_from(self, points: np.ndarray) -> np.ndarray:
         present, points = _known(points)
-        return np.where(present[:, None] & self.present, distances(points, self._points), np.inf)
+        return np.where(present[:, None] & self.present, knn.distances(points, self._points), np.inf)
 
     def radii(self, apart: np.ndarray, reach: float, own: int) -> np.ndarray:
         """The radius of the hyperedge around each row. `own` is 1 where the row itself is among the columns."""
         last = min(MIN_NEIGHBOURS - 1 + own, self.present.sum() - 1)
-        return np.maximum(reach * self.mean, np.partition(apart, last, axis=1)[:, last])
+        return np.maximum(reach * self.mean, np.nan_to_num(np.partition(apart, last, axis=1)[:, last], posinf=0))
 
-    def weights(self, apart: np.ndarray, radii: np.ndarray, spread: float) -> np.ndarray:
+    def weights(self, apart: np.ndarray, radii: np.ndarray, spread: float, bands: float = 1) -> np.ndarray:
+        """Eq. 1, which fades to 0 within so many `bands` beyond the radius."""
         weights = apart / -(spread * self.mean)
-        return np.multiply(np.exp(weights, out=weights), apart <= radii, out=weights)
+        return np.multiply(np.exp(weights, out=weights), knn.inside(apart, radii, bands * self._band), out=weights)
 
 
 def _product(matrix: np.ndarray, relevance: np.ndarray) -> np.ndarray:
@@ -64,12 +64,12 @@ class StarHypergraph:
     def __init__(self, spaces: list[Space], reach: float, spread: float) -> None:
         self.spaces, self._reach, self._spread = spaces, reach, spread
         self._radii = [space.radii(space.apart, reach, own=1) for space in spaces]
-        self.incidence = self._joined([space.apart for space in spaces])
+        self.incidence = self._joined([space.apart for space in spaces], TRAINING_BANDS)
         self.degrees, self.edge_degrees = self.incidence.sum(axis=1), self.incidence.sum(axis=0)
 
-    def _joined(self, apart: list[np.ndarray]) -> np.ndarray:
+    def _joined(self, apart: list[np.ndarray], bands: float = 1) -> np.ndarray:
         parts = zip(self.spaces, apart, self._radii, strict=True)
-        return np.hstack([space.weights(rows, radii, self._spread) for space, rows, radii in parts])
+        return np.hstack([space.weights(rows, radii, self._spread, bands) for space, rows, radii in parts])
 
     def _own(self, apart: list[np.ndarray]) -> list[np.ndarray]:
         return [

@@ -11,8 +11,6 @@ from cogcast.features.samples import Samples
 from cogcast.hypergraph import convolution, knn
 from cogcast.models.hibmatch.network import Mix
 
-SLACK = 1e-4  # embeddings differ in their last digits from batch to batch, and a radius ends exactly at a person
-
 
 def as_samples(embeddings: np.ndarray, modalities: list[str]) -> Samples:
     width = embeddings.shape[1] // len(modalities)
@@ -40,7 +38,7 @@ class Bank:
         rng, graphs = np.random.default_rng([self.seed, 1]), {}
         for name, graph in knn.build(self.embeddings, self.k).items():
             kept = rng.random(len(graph.members)) >= self.dropped
-            graphs[name] = knn.Hypergraph(graph.rows, graph.members[kept], graph.radii[kept] * (1 + SLACK))
+            graphs[name] = knn.Hypergraph(graph.rows, graph.members[kept], graph.radii[kept])
         return graphs
 
     def with_new(self, new: Samples, on: torch.device) -> tuple[Tensor, Mix]:
