@@ -11,7 +11,6 @@ from scipy import ndimage
 
 from cogcast import atlas
 from cogcast.demo import heads
-from cogcast.errors import ScanError
 from cogcast.imaging import template, transforms, volumes
 
 pytestmark = pytest.mark.slow
@@ -97,8 +96,17 @@ def test_the_volume_for_deep_models_is_the_cerebrum_in_template_space(healthy):
     assert filled[np.isin(labels, atlas.CEREBELLUM)].mean() < 0.08
 
 
-@pytest.mark.parametrize("fault", ["half covered", "half blank", "T2", "FLAIR", "upside down"])
-def test_quality_control_catches(tmp_path, fault):
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("half covered", "part of the brain is outside the field of view"),
+        ("half blank", "the registration distorts the head"),
+        ("T2", "the contrast is not that of this modality"),
+        ("FLAIR", "the contrast is not that of this modality"),
+        ("upside down", "the contrast is not that of this modality"),
+    ],
+)
+def test_quality_control_catches(tmp_path, fault, reason):
     other = {"T2": {"csf": 200, "grey": 110, "white": 70}, "FLAIR": {"csf": 20, "grey": 110, "white": 85}}
     image = scanned(heads.painted(scalp=60, **other[fault])) if fault in other else with_fluid(False)
     voxels = volumes.array(image)
@@ -107,12 +115,9 @@ def test_quality_control_catches(tmp_path, fault):
         "half blank": volumes.like(voxels * (np.arange(len(voxels)) > 70)[:, None, None], image),
         "upside down": volumes.like(voxels[::-1, ::-1].copy(), image),
     }.get(fault, image)
-    try:
-        head = Head(tmp_path, image)
-    except ScanError:
-        return
+    head = Head(tmp_path, image)
     print(head.result.quality)
-    assert verdict("t1", head.result)
+    assert reason in verdict("t1", head.result)
     assert fault != "half covered" or np.isnan(head.values["gm_Hippocampus_L"])
 
 

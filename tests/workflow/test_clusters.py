@@ -18,7 +18,7 @@ from studies import results, scan, settings, succeeds, write
 from cogcast.bundle import ROOT
 from cogcast.config import loading
 from cogcast.demo import direct, disease
-from cogcast.workflow import costs, machine
+from cogcast.workflow import costs
 from cogcast.workflow.training import TrainingJobs
 
 # A cluster without accounts, polled often.
@@ -103,12 +103,21 @@ def most_at_once(study, described):
     return max(itertools.accumulate(step for _, step in changes))
 
 
+@pytest.fixture
+def one_processor():
+    """Confines the test, and the runs that it starts, so that a few jobs are too many on any machine."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    yield
+    os.sched_setaffinity(0, allowed)
+
+
 @pytest.mark.slow
-def test_too_many_cores_do_not_oversubscribe(tmp_path):
+def test_too_many_cores_do_not_oversubscribe(tmp_path, one_processor):
     direct.write_tables(disease.invent(40), tmp_path / "data")
-    tasks = {f"task{n}": {"kind": "conversion"} for n in range(min(machine.processors(), 4) + 1)}
+    tasks = {f"task{n}": {"kind": "conversion"} for n in range(3)}
     succeeds(tmp_path, "run", "cohorts", "--cores", 64, config=settings("data", "tables", tasks=tasks, **SMALL))
-    assert most_at_once(tmp_path, "") <= machine.processors()
+    assert most_at_once(tmp_path, "") == 1
 
 
 @pytest.mark.slow
