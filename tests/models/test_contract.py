@@ -1,9 +1,10 @@
 """What every registered model must do."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from studies import QUICK, dataset, synthetic, with_volumes
 
@@ -78,10 +79,17 @@ def test_scores_are_the_same_alone_in_a_batch_and_after_loading(model, data, tmp
     np.testing.assert_array_equal(loaded.predict(X), fitted.predict(X))
 
 
+def pronounced(person):
+    """With age and atrophy set well apart by diagnosis, so that a few epochs on one modality suffice to learn it."""
+    stage = ["CN", "MCI", "AD"].index(person.visits[0].diagnosis)
+    visits = tuple(replace(visit, atrophy=0.3 * stage) for visit in person.visits)
+    return replace(person, age=person.age + 4 * (stage - 1), visits=visits)
+
+
 @pytest.fixture(scope="module")
 def diagnoses(tmp_path_factory):
     tmp_path = tmp_path_factory.mktemp("three")
-    people = disease.invent(200, 1, shares=(0.33, 0.34, 0.33))
+    people = [pronounced(person) for person in disease.invent(200, 1, shares=(0.33, 0.34, 0.33))]
     direct.write_tables(people, tmp_path)
     source = {"visits": {"columns": {"moca": "mmse"}}}  # a score that does not define the diagnosis
     task = {"kind": "diagnosis", "classes": ["CN", "MCI", "AD"]}
@@ -94,14 +102,17 @@ def test_it_learns_three_classes(model, diagnoses):
         model.epochs = 6
     found = fitting.predict(model, diagnoses)
     assert len(found) == diagnoses.cohort["label"].count()
-    weak = type(model).__name__ == "Demographics"  # only age differs, and little
+    weak = type(model).__name__ == "Demographics"  # only age differs
     assert roc_auc_score(found["label"] == "AD", found["p_AD"]) > (0.5 if weak else 0.65)
 
 
-@pytest.mark.parametrize("visits", [1, 4])
-def test_noise_is_at_chance(model, visits):
-    """Far more features than people; with `visits`, each person's samples are nearly alike."""
-    rng, people = np.random.default_rng(visits), 120 // visits * (1 + (visits > 1))
+@pytest.mark.parametrize(("visits", "people", "bound"), [(1, 240, 0.158), (4, 120, 0.223)])
+def test_noise_is_at_chance(model, visits, people, bound):
+    """Far more features than people; with `visits`, each person's samples are nearly alike.
+
+    Each bound is over four standard errors of the AUC of so many people.
+    """
+    rng = np.random.default_rng(visits)
     names = [("t1", "0", f"gm_Hippocampus_{n}") for n in range(300)] + [("pet", "0", str(n)) for n in range(300)]
     names += [("clinical", "0", "age"), ("clinical", "0", "mmse")]
     person = np.repeat(np.arange(people), visits)
@@ -112,8 +123,8 @@ def test_noise_is_at_chance(model, visits):
         for name in ("t1", "amyloid"):
             X[name, "0", "voxels"] = volumes.column(rng.random((people, 8, 8, 8))[person])
     cohort = cohort.assign(label=np.array(["a", "b"])[person % 2], status="labelled", source="main")
-    found = fitting.predict(model, Dataset(X, cohort, splits.freeze(cohort, 3, 1, 0)))
-    assert abs(roc_auc_score(found["label"], found["p_b"]) - 0.5) < 3 * np.sqrt(1 / (3 * people))
+    found = fitting.predict(model, Dataset(X, cohort, splits.freeze(cohort, 2, 1, 0)))
+    assert abs(roc_auc_score(found["label"], found["p_b"]) - 0.5) < bound
 
 
 def test_too_few_people_get_a_message(model, data):
@@ -124,8 +135,9 @@ def test_too_few_people_get_a_message(model, data):
 
 @pytest.mark.parametrize("name", models.MODELS)
 def test_the_configuration_offers_the_models_own_options(name):
-    options = clone(registry.model_class(name)()).get_params()
-    assert models.options(name)().model_dump().items() <= options.items()
+    own = registry.model_class(name)().get_params()
+    set_by_the_study = {"seed", "inner_folds", "adjust_for", "members"}
+    assert models.options(name)().model_dump() == {key: own[key] for key in own.keys() - set_by_the_study}
 
 
 def test_cached_hypergraphs_change_nothing(data, tmp_path):

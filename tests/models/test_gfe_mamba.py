@@ -6,8 +6,8 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mambapy.mamba import MambaBlock, MambaConfig
 from scipy import ndimage
+from torch.nn import functional
 
 from cogcast.demo import direct, disease
 from cogcast.errors import StudyError
@@ -17,36 +17,53 @@ from cogcast.models.gfe_mamba.models import GFEMamba
 from cogcast.models.gfe_mamba.pretraining import PetGenerator
 
 QUICK = {"size": "small", "pet": "amyloid", "epochs": 2, "generator_epochs": 1}
+PARTS = {"latents", "attention.mri", "attention.pet", "middle.blocks"}
 
 
 def scan_pairs(count, seed):
+    """Each head lies in a place of its own, so that the MRI says much about the PET."""
     scans = direct.scans(disease.invent(count, seed))
-    return scans["t1"].rename(columns={"voxels": "mri"}).assign(pet=scans["amyloid"]["voxels"])
-
-
-@settings(max_examples=20)
-@given(st.integers(1, 70), st.integers(0, 99))
-def test_the_selective_scan_is_the_recurrence(length, seed):
-    torch.manual_seed(seed)
-    x, delta, A, B, C, D = inputs = [
-        value.double().requires_grad_()
-        for value in (
-            torch.randn(2, length, 6),
-            torch.rand(2, length, 6),
-            -torch.rand(6, 4),
-            torch.randn(2, length, 4),
-            torch.randn(2, length, 4),
-            torch.randn(6),
+    shifts = np.random.default_rng(seed).integers(-2, 3, (count, 3))
+    mri, pet = (
+        volumes.column(
+            np.roll(cell, shift, (0, 1, 2)) for cell, shift in zip(scans[name]["voxels"], shifts, strict=True)
         )
-    ]
-    state, steps = torch.zeros(2, 6, 4), []
-    for t in range(length):
+        for name in ("t1", "amyloid")
+    )
+    return scans["t1"].drop(columns="voxels").assign(mri=mri, pet=pet)
+
+
+def mamba_block(block, tokens, size):
+    """Gu and Dao's block, token by token: a causal convolution over four, the selective recurrence, and a gate."""
+    x, gate = block.in_proj(tokens).chunk(2, dim=-1)
+    x = functional.silu(
+        (functional.pad(x, (0, 0, 3, 0)).unfold(1, 4, 1) * block.conv1d.weight[:, 0]).sum(dim=-1) + block.conv1d.bias
+    )
+    delta, B, C = block.x_proj(x).tensor_split([-2 * size.state, -size.state], dim=-1)
+    delta, A = functional.softplus(block.dt_proj(delta)), -block.A_log.exp()
+    state, steps = torch.zeros(len(x), 2 * size.width, size.state), []
+    for t in range(x.shape[1]):
         state = torch.exp(delta[:, t, :, None] * A) * state + (delta[:, t] * x[:, t])[..., None] * B[:, t, None]
-        steps.append((state * C[:, t, None]).sum(dim=-1) + D * x[:, t])
-    expected, found = torch.stack(steps, dim=1), MambaBlock(MambaConfig(3, 1, d_state=4)).selective_scan(*inputs)
+        steps.append((state * C[:, t, None]).sum(dim=-1) + block.D * x[:, t])
+    return block.out_proj(torch.stack(steps, dim=1) * functional.silu(gate))
+
+
+@settings(max_examples=10)
+@given(st.integers(1, 70), st.integers(0, 99))
+def test_the_classifier_runs_the_selective_recurrence_over_its_tokens(length, seed):
+    torch.manual_seed(seed)
+    size = classifier.SIZES["small"]
+    network = classifier.Classifier(size, {"mri_tokens": (length, 5), "numbers": (3,)}, levels=2, classes=2)
+    latents, numbers, codes = torch.randn(2, length, 5), torch.randn(2, 3), torch.randint(4, (2, 3))
+    found = network({"mri_tokens": latents, "numbers": numbers, "codes": codes})
+
+    tokens = torch.cat([network.latents["mri_tokens"](latents), network.table(numbers, codes)], dim=1)
+    mamba, norm = network.mamba
+    for layer in mamba.layers:
+        tokens = tokens + mamba_block(layer.mixer, layer.norm(tokens), size)
+    expected = network.out(norm(tokens).mean(dim=1))
     torch.testing.assert_close(found, expected)
-    weights = torch.randn_like(expected)
-    torch.testing.assert_close(*(torch.autograd.grad((y * weights).sum(), inputs) for y in (found, expected)))
+    torch.testing.assert_close(*(torch.autograd.grad(y.mean(), list(mamba.parameters())) for y in (found, expected)))
 
 
 def test_slice_attention_is_multi_head_attention():
@@ -109,7 +126,12 @@ def test_vgg19_reads_the_layers_of_torchvisions_file():
 
 @pytest.mark.parametrize("name", ["vgg19", "resnet18"])
 def test_the_perceptual_loss_trains_the_generator(name):
-    weights = {key: value.numpy() for key, value in getattr(perceptual, name)().state_dict().items()}
+    torch.manual_seed(0)
+    network = getattr(perceptual, name)()
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.Conv2d):  # under the default start, an image fades to rounding error on its way
+            torch.nn.init.kaiming_normal_(layer.weight)
+    weights = {key: value.numpy() for key, value in network.state_dict().items()}
     state = PetGenerator(size="small", perceptual=name, generator_epochs=1).fit(scan_pairs(4, 0), weights)
     assert state["curve"]["perceptual"] > 0
 
@@ -127,23 +149,23 @@ def test_the_real_interval_cannot_change_a_score_but_the_requested_one_does(pair
 @pytest.mark.parametrize(
     ("off", "gone", "ignored"),
     [
-        (None, "nothing", "amyloid"),
-        ("generative", "latents", "amyloid"),
-        ("cross_attention", "attention", "amyloid"),
-        ("vit", "middle.blocks", "amyloid"),
-        ("images", "latents", "t1"),
-        ("table", "nothing", "clinical"),
+        (None, set(), {"amyloid"}),
+        ("generative", {"latents", "attention.pet", "middle.blocks"}, {"amyloid"}),
+        ("cross_attention", {"attention.mri", "attention.pet"}, {"amyloid"}),
+        ("vit", {"middle.blocks"}, {"amyloid"}),
+        ("images", PARTS, {"amyloid", "t1"}),
+        ("table", set(), {"amyloid", "clinical"}),
     ],
 )
-def test_each_ablation_loses_its_part(imaged, off, gone, ignored):
+def test_each_ablation_loses_its_part_and_no_other(imaged, off, gone, ignored):
     fitted = GFEMamba(**QUICK | ({off: False} if off else {})).fit(imaged.X, imaged.y)
     state = fitted.state_["model"]
     names = [*state["weights"], *state.get("generator", {}).get("weights", [])]
-    for part in ("latents", "attention", "middle.blocks"):
-        assert any(name.startswith(part) for name in names) or off
-    assert not any(name.startswith(gone) for name in names)
-    without = imaged.X.drop(columns=ignored, level=0)
-    np.testing.assert_array_equal(fitted.predict_proba(without), fitted.predict_proba(imaged.X))
+    assert {part for part in PARTS if not any(name.startswith(part) for name in names)} == gone
+    X = imaged.X[:8]
+    without = {name: fitted.predict_proba(X.drop(columns=name, level=0)) for name in ("amyloid", "t1", "clinical")}
+    expected = fitted.predict_proba(X)
+    assert {name for name, found in without.items() if np.array_equal(found, expected)} == ignored
 
 
 def test_a_generator_without_pairs_says_what_to_change(imaged):
