@@ -146,3 +146,13 @@ def test_cached_hypergraphs_change_nothing(data, tmp_path):
     pd.testing.assert_frame_equal(
         fitting.predict(model, data, tmp_path), fitting.predict(model, data), check_exact=True
     )
+
+
+def test_the_mean_risk_follows_the_censoring_weights(model, data):
+    X = data.X.copy()
+    X["covariate", "0", "weight"] = weights = np.where(data.y == "sMCI", 8.0, 1.0)
+    labelled = pd.notna(data.y)
+    risk = model.fit(X, data.y).predict_proba(X[labelled])[:, 0]
+    truth = np.average(data.y[labelled] == "pMCI", weights=weights[labelled])
+    unweighted = np.mean(data.y[labelled] == "pMCI")
+    assert abs(np.average(risk, weights=weights[labelled]) - truth) < (unweighted - truth) / 2

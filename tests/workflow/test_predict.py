@@ -133,7 +133,10 @@ def test_what_cannot_be_scored_is_refused_with_its_cause(raw, arguments, message
 
 @pytest.mark.parametrize(
     ("file", "content", "message"),
-    [("state.safetensors", "cut", "is damaged"), ("model.json", json.dumps({"format": 2}), "newer cogcast")],
+    [
+        ("state.safetensors", "cut", "is damaged"),
+        ("model.json", json.dumps({"format": registry.FORMAT + 1}), "newer cogcast"),
+    ],
 )
 def test_a_damaged_or_newer_model_is_refused(raw, tmp_path, file, content, message):
     (shutil.copytree(raw / "moved/logistic", tmp_path / "model") / file).write_text(content)

@@ -49,14 +49,16 @@ class HGNNPlus(Model):
         hypergraphs = hypergraphs or knn.build(samples, self.k)
         graph = to_dhg(hypergraphs, len(samples))
         features, labels = torch.tensor(samples.filled, dtype=torch.float32), torch.tensor(y)
-        balance = 1 / torch.bincount(labels)
+        sizes = np.bincount(y, samples.weights)
+        balance = torch.tensor(samples.weights / sizes[y] / len(sizes), dtype=torch.float32)  # classes count alike
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.seed)
-            network = dhg.models.HGNNP(features.shape[1], self.hidden, len(balance), drop_rate=self.dropout)
+            network = dhg.models.HGNNP(features.shape[1], self.hidden, len(sizes), drop_rate=self.dropout)
             optimiser = torch.optim.Adam(network.parameters(), self.learning_rate, weight_decay=self.weight_decay)
             for _ in range(self.epochs):
                 optimiser.zero_grad()
-                torch.nn.functional.cross_entropy(network(features, graph), labels, balance).backward()
+                losses = torch.nn.functional.cross_entropy(network(features, graph), labels, reduction="none")
+                (losses @ balance).backward()
                 optimiser.step()
         return {
             "training": samples.values,

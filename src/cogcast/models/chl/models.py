@@ -45,6 +45,11 @@ class _Spaces:
         return [[space.distances_from(rows) for space, rows in zip(*pair, strict=True)] for pair in pairs]
 
 
+def _labels(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Y, of rows by classes. A labelled row has its censoring weight, scaled to a mean of 1."""
+    return (y[:, None] == np.arange(y.max() + 1)) * (weights / weights[y >= 0].mean())[:, None]
+
+
 def _scores(relevance: np.ndarray, rho: np.ndarray, mass: np.ndarray) -> np.ndarray:
     """Fuse the cores' relevance, correct it for each class's label mass, and normalise it for each person."""
     fused = np.einsum("nsmc,sm->snc", relevance.reshape(len(relevance), *rho.shape, -1), rho).clip(0) / mass + 1e-200
@@ -87,8 +92,7 @@ class MHL(Model):
         fidelities = np.repeat([float(setting["fidelity"]) for setting in settings], alphas[0].shape[1])
         return solver.Problems(graphs, np.hstack(alphas), fidelities)
 
-    def _solve(self, problems: solver.Problems, y: np.ndarray, settings: int) -> State:
-        labels = (y[:, None] == np.arange(y.max() + 1)).astype(float)
+    def _solve(self, problems: solver.Problems, labels: np.ndarray, settings: int) -> State:
         relevance, weights = problems.learn(labels, self.rigidity, self.rounds)
         roughness = (relevance * problems.laplacian(relevance, weights)).sum(axis=(0, 2))
         return {
@@ -103,13 +107,15 @@ class MHL(Model):
         return _scores(problems.attach(apart, solved["relevance"], weights), solved["rho"], solved["mass"])
 
     def _run(self, training: Samples, y: np.ndarray, new: Samples, settings: list[Setting]) -> np.ndarray:
+        labels = _labels(y, training.weights)
         if self.transductive:
-            training, y = replace(training, values=np.vstack([training.values, new.values])), np.r_[y, [-1] * len(new)]
+            training = replace(training, values=np.vstack([training.values, new.values]))
+            labels = np.pad(labels, [(0, len(new)), (0, 0)])
         spaces, scores = _Spaces(training), []
         apart = [] if self.transductive else spaces.distances_from(new)
         for _, alike in groupby(settings, lambda setting: setting["spread"]):
             problems = self._problems(spaces, batch := list(alike))
-            solved = self._solve(problems, y, len(batch))
+            solved = self._solve(problems, labels, len(batch))
             if self.transductive:
                 scores.append(_scores(solved["relevance"][-len(new) :], solved["rho"], solved["mass"]))
             else:
@@ -120,12 +126,15 @@ class MHL(Model):
         return self._run(training, y, held_out, self._settings(training))
 
     def _learn(self, samples: Samples, y: np.ndarray, setting: Setting) -> State:
-        solved = {} if self.transductive else self._solve(self._problems(_Spaces(samples), [setting]), y, 1)
-        return {"training": samples.values, "y": y, "setting": setting, **solved}
+        state = {"training": samples.values, "y": y, "setting": setting}
+        if self.transductive:
+            return state | {"label_weights": samples.weights}
+        return state | self._solve(self._problems(_Spaces(samples), [setting]), _labels(y, samples.weights), 1)
 
     def _score(self, state: State, samples: Samples) -> np.ndarray:
         training = replace(samples, values=state["training"])
         if self.transductive:
+            training = replace(training, weights=state.get("label_weights", np.ones(len(training))))
             return self._run(training, state["y"], samples, [state["setting"]])[0]
         spaces = _Spaces(training)
         return self._attached(self._problems(spaces, [state["setting"]]), state, spaces.distances_from(samples))[0]
