@@ -9,6 +9,7 @@ DEMO = RESULTS / "demo"
 MANIFEST = RESULTS / "manifest"
 TICKETS = MANIFEST / "jobs.json"
 SUBJECTS = MANIFEST / "subjects.json"
+WITHDRAWAL = MANIFEST / "withdrawal"  # its time is that at which an indexing last missed a person
 DERIVATIVES = RESULTS / "derivatives"
 QC = RESULTS / "qc" / "scans.parquet"
 RETRIES = RESULTS / "qc" / "retry"
@@ -16,6 +17,7 @@ COSTS = RESULTS / "costs"
 PRIVATE_REPORT = RESULTS / "report_private"
 REPORT = RESULTS / "report"
 CACHE = Path(".snakemake") / "cogcast"
+LEFTOVERS = CACHE / "leftovers.json"
 CHECKPOINTS = CACHE / "checkpoints"
 
 

@@ -76,7 +76,7 @@ def test_scanner_offsets_do_not_pass_for_biology():
     assert within["value"] == pytest.approx(0.5, abs=0.05)
     for words in (
         "by site, the AUC is",
-        f"the same site, logistic has an AUC of {within['value']:.2f}",
+        "With people matched on site",
         "not shown to be above",
     ):
         assert words in said(task)
@@ -99,12 +99,72 @@ def test_phase_and_tracer_are_measured_apart_from_who_has_a_pet():
         "pet:A:8mm": pet.mul(np.where(newer, np.nan, 1), axis=0),
         "pet:B:8mm": pet.mul(np.where(newer, 1, np.nan), axis=0),
     }
-    data = Dataset(pd.concat(blocks, axis=1), data.cohort, data.splits)
-    found = shortcuts.factors(data)
-    has = pet.notna().any(axis=1).droplevel(0)[found.index]
-    assert found["available modalities"].groupby(has).nunique().tolist() == [1, 1]
-    assert found[has].groupby("study phase")["tracer"].nunique().tolist() == [1, 1]
-    assert found["tracer"].nunique() == 2
+    found = shortcuts.factors(pd.concat(blocks, axis=1), data.cohort)
+    has = pet.notna().any(axis=1).to_numpy()
+    np.testing.assert_array_equal(found["available modalities"].ravel(), has)
+    assert pd.Series(found["tracer"][has, 0]).groupby(newer[has]).nunique().tolist() == [1, 1]
+    assert found["tracer"].shape[1] == 2
+
+
+def change(name, how):
+    how(pd.read_csv(f"data/{name}.csv")).to_csv(f"data/{name}.csv", index=False)
+
+
+def test_which_values_are_missing_is_a_shortcut_and_no_gain():
+    scenario = Scenario()
+    scenario.write(people := scenario.people(800), Path("data"))
+    older = (np.arange(800) % 4 > 0) == people["converts"]
+    change("mri", lambda mri: mri.assign(mri_0=mri["mri_0"].mask(older), mri_1=mri["mri_1"].where(older)))
+    task = run_stages(simulated(BOOSTING))
+    assert auc(task)["low"] > 0.6
+    assert "by missing values, the AUC is 0.7" in said(task)
+    assert "not shown to be above chance" in said(task)
+    assert task.added_value["difference"].item() < 0.07
+
+
+@pytest.mark.parametrize("factor", ["date", "site in each phase"])
+def test_a_scanner_that_changed_with_the_recruitment_is_a_shortcut(factor):
+    people, rows = Scenario().people(1500), np.arange(1500)
+    newer = (rows % 5 > 0) == people["converts"]
+    people.loc[newer, FEATURES["mri"]] += 1
+    people = people.assign(site=rows % 2, phase=(rows % 2 + newer) % 2)
+    if factor == "date":
+        people = people.assign(enrolled_months_ago=people["enrolled_months_ago"] + 70 * ~newer, phase=0)
+    Scenario().write(people, Path("data"))
+    change("visits", lambda visits: visits.merge(people[["participant_id", "phase"]]))
+    task = run_stages(simulated(LOGISTIC, repeats=1))
+    assert auc(task)["low"] > 0.7
+    assert f"by {factor}, the AUC is" in said(task)
+    assert task.stratified.set_index("within").at["confounders", "value"] == pytest.approx(0.5, abs=0.08)
+
+
+def test_many_small_sites_and_several_confounders_do_not_hide_a_real_signal():
+    scenario, rng = Scenario("measured", missing=True), np.random.default_rng(0)
+    people = scenario.people(350)
+    people[FEATURES["mri"][:5]] += 0.8 * people[["converts"]].to_numpy()
+    people = people.assign(site=rng.integers(40, size=350) + 15 * people["converts"], phase=rng.integers(3, size=350))
+    scenario.write(people, Path("data"))
+    change("visits", lambda visits: visits.merge(people[["participant_id", "phase"]]))
+    task = run_stages(simulated(LOGISTIC))
+    assert {"site", "available modalities"} <= set(task.confounders())
+    assert "That is above chance" in said(task)
+
+
+def test_an_external_sets_own_shortcut_is_found():
+    scenario = Scenario(sites=True, seed=4)
+    people = scenario.people(5000)
+    scenario.write(people[:2500], Path("data"))
+    scenario.write(people[2500:], Path("other"))
+    task = run_stages(simulated(LOGISTIC, repeats=1) | {"external": {"kind": "tables", "path": "other"}})
+    assert auc(task, "external")["low"] > 0.55
+    assert "That set's design alone predicts the label: by site" in said(task)
+    assert "That is above chance" not in said(task)
+
+
+def test_a_horizon_between_visits_is_pointed_out():
+    Scenario().write(Scenario().people(300), Path("data"))
+    task = run_stages(simulated(LOGISTIC) | {"tasks": {"task": {"kind": "conversion", "horizon_months": 30}}})
+    assert "Few people were seen near the horizon" in said(task)
 
 
 @pytest.mark.parametrize("dated", [True, False])
@@ -134,13 +194,16 @@ def test_the_methods_say_what_happened_and_a_gutted_external_set_is_no_test():
     scenario.write(people[:400], Path("data"))
     scenario.write(people[400:].assign(mmse=np.nan, **dict.fromkeys(FEATURES["pet"], np.nan)), Path("other"))
     pd.read_csv("data/pet.csv")[:1].assign(participant_id="p400").to_csv("other/pet.csv", index=False)
+    pd.read_csv("other/mri.csv").assign(**dict.fromkeys(FEATURES["mri"][:5])).to_csv("other/mri.csv", index=False)
     for folder in ("data", "other"):
         pd.read_csv(f"{folder}/visits.csv").drop(columns="site").to_csv(f"{folder}/visits.csv", index=False)
     config = simulated(LOGISTIC, adjust_for=["head_size", "age", "site"]) | {
         "external": {"kind": "tables", "path": "other"}
     }
     task = run_stages(config, report=True)
-    assert "no test of logistic, since all or nearly all of it lacks pet and mmse" in said(task)
+    assert "no test of logistic, since all or nearly all of it lacks 5 of the 20 features of mri, pet and mmse" in said(
+        task
+    )
     assert "On the external" not in said(task)
     methods, reasons = Path("results/report/methods.txt").read_text(), task.cohort.query("source == 'main'")["reason"]
     for words in (

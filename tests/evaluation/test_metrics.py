@@ -83,7 +83,7 @@ def test_the_error_within_strata_is_twice_the_variance_between_samples():
     aucs, errors = [], []
     for seed in range(150):
         rows = predictions(["a", "b"], people=200, seed=seed).assign(fold=0)
-        rows = metrics.within(rows, pd.Series(np.arange(200) % 10, rows["sample_id"]))
+        rows = rows.assign(stratum_b=np.arange(200) % 10)
         resampled = metrics.resampled_auc(rows, ["a", "b"], metrics.resample_people(rows, seed)[:101])
         aucs.append(resampled[0])
         errors.append(resampled[1:].std())
@@ -91,8 +91,18 @@ def test_the_error_within_strata_is_twice_the_variance_between_samples():
 
 
 def test_a_few_comparable_people_give_no_auc_within_strata():
-    rows = predictions(["a", "b"]).assign(fold=0)
-    strata = pd.Series(np.where(rows.index < 6, "mixed", rows["label"]), rows["sample_id"])
-    assert np.isnan(
-        metrics.resampled_auc(metrics.within(rows, strata), ["a", "b"], metrics.resample_people(rows, 0))
-    ).all()
+    rows = predictions(["a", "b"])
+    rows = rows.assign(stratum_b=np.where(rows.index < 12, "mixed", rows["label"]))
+    assert np.isnan(metrics.resampled_auc(rows, ["a", "b"], metrics.resample_people(rows, 0))).all()
+
+
+@pytest.mark.parametrize("cases", [1, 3, 8])
+def test_the_interval_of_a_few_cases_covers_chance(cases):
+    rng, covered = np.random.default_rng(cases), []
+    rows = predictions(["a", "b"], 60).assign(label=np.where(np.arange(60) < cases, "b", "a"), scheme="external")
+    draws = metrics.resample_people(rows, 0, "external")[:201]
+    for _ in range(200):
+        aucs = metrics.resampled_auc(rows.assign(p_b=rng.random(60)), ["a", "b"], draws)
+        _, low, high = metrics.auc_interval(aucs, rows, "external")
+        covered.append(low <= 0.5 <= high)
+    assert np.mean(covered) > 0.92

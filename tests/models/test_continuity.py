@@ -82,6 +82,13 @@ def test_a_new_person_is_scored_without_a_jump(shape, name):
     assert change_by_rounding(probabilities, points) < 1e-5
 
 
+@pytest.mark.parametrize("name", ["chl", "mhl", "csl"])
+def test_a_person_who_moves_far_from_everyone_is_scored_without_a_jump(name):
+    points = cloud("scattered")
+    fitted = registry.model_class(name)(inner_folds=2, spreads=(0.1,)).fit(points, points[:, 0] > 0)
+    assert greatest_jump(fitted.predict_proba, points * np.tile([1, 30], 20)[:, None]) < 1e-6
+
+
 def test_those_who_tie_share_the_last_places():
     training = Samples.of(np.array([[0.5], [1], [-1], [1], [-1], *np.arange(2.0, 9)[:, None]]))
     own, _ = knn.Hypergraph.of(training, 3).attach(training, Samples.of(np.zeros((1, 1))))

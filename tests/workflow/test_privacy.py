@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from running import PEOPLE, UNLUCKY, only, started, wait_for
-from studies import cogcast, run_stages, settings, simulated, succeeds
+from studies import cogcast, run_stages, settings, simulated, succeeds, write
 
 from cogcast.demo import tables
 from cogcast.demo.simulation import Scenario
@@ -103,6 +103,8 @@ def test_a_run_names_leftovers_and_clean_deletes_them_and_nothing_else(study):
     assert "results/tasks/other\n" in said
     assert "`cogcast clean` deletes them" in said
 
+    for stray in ("NOTES.txt", "logistic_paper/model.json"):
+        write(study / "results/tasks/task/models", {stray: "mine"})
     listed = succeeds(study, "clean", "--dry-run")
     assert all(
         name in listed for name in ("models/hibmatch\n", "generators/", f"derivatives/sub-{UNLUCKY.site}S{UNLUCKY.rid}")
@@ -110,10 +112,10 @@ def test_a_run_names_leftovers_and_clean_deletes_them_and_nothing_else(study):
     assert holding(study, UNLUCKY)
     succeeds(study, "clean")
     assert not holding(study, UNLUCKY)
-    assert [path.name for path in study.glob("results/tasks/*/models/*")] == ["logistic"]
+    assert {path.name for path in study.glob("results/tasks/*/models/*")} == {"logistic", "logistic_paper", "NOTES.txt"}
     said = succeeds(study, "run")
     assert "Nothing to be done" in said
-    assert "no longer part" not in said
+    assert "cogcast clean" not in said
 
 
 @pytest.mark.slow
@@ -122,3 +124,34 @@ def test_clean_is_refused_during_a_run(study):
     with started(study):
         wait_for(lambda: any(study.glob(".snakemake/locks/*")))
         assert "a run is working in this folder" in cogcast(study, "clean").stdout
+
+
+@pytest.fixture
+def tables_study(tmp_path):
+    Scenario().write(Scenario().people(40), tmp_path / "data")
+    succeeds(
+        tmp_path, "run", config=simulated({"logistic": {"c": 1}}, folds=3, repeats=1) | {"modalities": ["clinical"]}
+    )
+    return tmp_path
+
+
+@pytest.mark.slow
+def test_results_that_a_failed_run_did_not_renew_are_leftovers_too(tables_study):
+    pd.read_csv(tables_study / "data/visits.csv")[-8:].to_csv(tables_study / "data/visits.csv", index=False)
+    run, model = cogcast(tables_study, "run"), "results/tasks/task/models/logistic"
+    assert "too few people" in run.stdout
+    assert f"  {model}\n" in run.stdout
+    assert "may hold people who have left" in succeeds(
+        tables_study, "predict", model, "--set", "age=70", "sex=F", "mmse=27"
+    )
+    succeeds(tables_study, "clean")
+    for path in tables_study.glob("results/**/*.parquet"):
+        assert "p0," not in pd.read_parquet(path).to_csv(), path
+    assert not (tables_study / model).exists()
+
+
+@pytest.mark.slow
+def test_clean_keeps_what_either_the_file_or_the_last_run_has(tables_study):
+    succeeds(tables_study, "run", "--config", "models={svm: {c: 0.1}}")
+    assert "Deleted 0" in succeeds(tables_study, "clean")
+    assert {path.name for path in tables_study.glob("results/tasks/task/models/*")} == {"logistic", "svm"}

@@ -24,7 +24,6 @@ checkpoint index_sources:
         MANIFEST,
         TABLES,
         paths.TICKETS,
-        paths.SUBJECTS,
     log:
         "logs/manifest.log",
     conda:

@@ -9,6 +9,13 @@ from cogcast.errors import StudyError
 from cogcast.workflow import leftovers, machine
 
 
+def _delete(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
+
+
 def _forget_costs() -> None:
     """A scan's cost is stored with its name."""
     for path in paths.COSTS.glob("[!.]*.json"):
@@ -23,11 +30,19 @@ def run(configfile: Path, dry_run: bool) -> None:
         raise StudyError(
             "a run is working in this folder. Wait for it, or if it was killed, run `cogcast run --unlock`."
         )
-    found = leftovers.find(study)
-    for path in found:
+    found, named = set(leftovers.find(study)), {path for path in leftovers.named() if path.exists()}
+    for path in sorted(found & named):
         print(path)
         if not dry_run:
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            _delete(path)
     if not dry_run:
         _forget_costs()
-    print(f"{'Would delete' if dry_run else 'Deleted'} {len(found):,}." if found else "There are no leftovers.")
+    for path in sorted(found ^ named):
+        print(f"Kept {path}, on which {configfile} and the last run disagree.")
+    if found ^ named:
+        print(f"Run the study as {configfile} has it, then clean again.")
+    print(
+        f"{'Would delete' if dry_run else 'Deleted'} {len(found & named):,}."
+        if found | named
+        else "There are no leftovers."
+    )

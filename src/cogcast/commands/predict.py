@@ -16,7 +16,7 @@ from cogcast.prediction import people as new_people
 from cogcast.prediction import preprocessing
 from cogcast.prediction.context import Context
 from cogcast.sources.sheet import Sheet
-from cogcast.workflow import machine
+from cogcast.workflow import leftovers, machine
 
 JOB_MB = 2000
 MOST_PRINTED = 20
@@ -76,6 +76,11 @@ def _predict(
     return "\n".join([about, *lines, pages.RESEARCH_ONLY]), scored.people
 
 
+def _is_leftover(model: Path) -> bool:
+    """Whether the last run of the study in which it lies named it, or its task."""
+    return any({model, *model.parents} & leftovers.named(folder) for folder in model.parents)
+
+
 def run(
     model: Path, people: Path | None, values: list[str], output: Path | None, keep_flagged: bool, **options: str | None
 ) -> None:
@@ -87,5 +92,7 @@ def run(
     with _new_folder(output) as folder:
         said, table = _predict(model.absolute(), context, sheet, base.absolute(), keep_flagged, folder.absolute())
     print(f"{said}\nThe tables, and a page for each person, are in {folder}")
+    if _is_leftover(model.absolute()):
+        print(f"{model} is out of date or no longer part of its study, and may hold people who have left it.")
     if refused := (table["status"] == "refused").sum():
         sys.exit(f"cogcast: {refused} of {len(table)} refused")

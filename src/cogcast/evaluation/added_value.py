@@ -7,6 +7,7 @@ import pandas as pd
 
 from cogcast.evaluation import comparisons, metrics, references
 from cogcast.evaluation.folds import Dataset
+from cogcast.evaluation.shortcuts import Shortcuts
 from cogcast.models.linear import Logistic
 
 COLUMNS = ["model", "difference", "low", "high", "p_holm", "clinical_auc", "reference"]
@@ -29,14 +30,9 @@ def _gains(
 
 
 def table(
-    predictions: pd.DataFrame,
-    clinical: pd.DataFrame,
-    data: Dataset,
-    strata: pd.Series,
-    classes: list[str],
-    **options: Any,
+    predictions: pd.DataFrame, clinical: pd.DataFrame, data: Dataset, shortcuts: Shortcuts, **options: Any
 ) -> pd.DataFrame:
-    """Each model's gain in cross-validated AUC, within `strata`, over its `clinical` reference on the same folds.
+    """Each model's gain in cross-validated AUC over its `clinical` reference, with people matched on any confounders.
 
     A learner that makes poor use of clinical values would gain too easily, so it must beat logistic regression's
     reference as well. The row shows the harder of the two comparisons.
@@ -47,8 +43,6 @@ def table(
     if linear.empty:
         linear = references.predict("logistic", Logistic(**options), data, data.cross_validation())
     main = predictions.query("experiment == 'main' and scheme == 'cv'")
-    main, clinical, linear = (
-        metrics.within(rows, strata) if strata.nunique() > 1 else rows for rows in (main, clinical, linear)
-    )
-    gains = pd.DataFrame(_gains(main, clinical, linear, classes, options["seed"]))
+    main, clinical, linear = map(shortcuts.match, (main, clinical, linear))
+    gains = pd.DataFrame(_gains(main, clinical, linear, shortcuts.classes, options["seed"]))
     return gains.assign(p_holm=comparisons.holm(gains["p"].to_numpy()))[COLUMNS]

@@ -12,6 +12,7 @@ from scipy import stats
 from cogcast.evaluation import metrics
 
 COLUMNS = ["experiment", "scheme", "model", "against", "difference", "low", "high", "p"]
+FEWEST_PEOPLE = 5  # of each class; with fewer, a resampling cannot show how they vary
 
 
 def holm(p: np.ndarray) -> np.ndarray:
@@ -46,18 +47,21 @@ class Aucs:
     """By resample of people (row) and repeat."""
     by_fold: pd.Series
     """By repeat and fold, of a cross-validation."""
+    smallest_class: int
 
     @classmethod
     def of(cls, rows: pd.DataFrame, classes: list[str], draws: pd.DataFrame) -> Self:
         resampled = {repeat: metrics.resampled_auc(own, classes, draws) for repeat, own in rows.groupby("repeat")}
         folds = rows[rows["scheme"] == "cv"].groupby(["repeat", "fold"])
         by_fold = {key: metrics.resampled_auc(own, classes, draws[:1])[0] for key, own in folds}
-        return cls(pd.DataFrame(resampled), pd.Series(by_fold, dtype=float))
+        return cls(pd.DataFrame(resampled), pd.Series(by_fold, dtype=float), metrics.smallest_class(rows))
 
     def minus(self, other: Self) -> Gap:
         """On the repeats that both ran."""
         resampled = (self.resampled - other.resampled).mean(axis=1)
         difference, error = resampled[0], resampled[1:].std(ddof=0)
+        if self.smallest_class < FEWEST_PEOPLE:
+            return Gap(difference, np.nan, np.nan, np.nan)
         p, margin = 2 * stats.norm.sf(abs(difference) / max(error, 1e-12)), stats.norm.ppf(0.975) * error
         if len(folds := (self.by_fold - other.by_fold).dropna().round(12)) > 1:
             # Resampling people misses a fit that fails in some folds, and folds are few: both tests must agree.

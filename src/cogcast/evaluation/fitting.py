@@ -14,6 +14,7 @@ from cogcast.evaluation.folds import Dataset, Fold
 from cogcast.models.base import Model, NotApplicable
 
 LEAST_COVERAGE = 0.2  # of a predictor in a test set, as a share of its coverage in training
+MOST_LACKING = 0.1  # of a modality's features, from which a test set counts as lacking them
 
 
 def fit(model: Model, data: Dataset, fold: Fold, cache: Path | None = None) -> Model:
@@ -25,10 +26,14 @@ def fit(model: Model, data: Dataset, fold: Fold, cache: Path | None = None) -> M
 def _lacking(fitted: Model, data: Dataset, fold: Fold) -> list[str]:
     """The predictors that a model was trained with, but that all or nearly all of the held-out people lack."""
     known = data.X.loc[:, data.X.columns.isin(list(map(tuple, fitted.reads_)))].notna()
-    names = [design.predictor(column) for column in known.columns]
-    has = pd.DataFrame(known.to_numpy().T).groupby(pd.Index(names), sort=False).any().T
-    trained, tested = has[fold.training].mean(), has[fold.testing].mean()
-    return list(has.columns[tested < LEAST_COVERAGE * trained])
+    names = pd.MultiIndex.from_tuples([(design.predictor(column), column[2].partition("=")[0]) for column in known])
+    has = pd.DataFrame(known.to_numpy().T, names).groupby(level=[0, 1], sort=False).any().T
+    lacks = (has[fold.testing].mean() < LEAST_COVERAGE * has[fold.training].mean()).groupby(level=0, sort=False)
+    return [
+        name if own.all() else f"{own.sum()} of the {len(own)} features of {name}"
+        for name, own in lacks
+        if own.mean() >= MOST_LACKING
+    ]
 
 
 def score(fitted: Model, data: Dataset, fold: Fold) -> pd.DataFrame:

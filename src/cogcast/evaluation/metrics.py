@@ -4,7 +4,7 @@ A metric is computed on the pooled folds of each repeat, and averaged over the r
 that of the last, the positive one. With more, a metric of one class against the rest is averaged over them.
 Each function takes a matrix of weights, with a row for each resample, and gives a value for each row.
 
-Metrics that rank people compare them only within a stratum: a site that was left out, or what `within` gives.
+Metrics that rank people compare them only within a stratum: a site that was left out, or the column `stratum`.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,8 @@ from scipy.special import expit, logit
 
 RESAMPLES = 1000
 STEP = 1e-3
-FEWEST_PAIRS = 5  # of people who share a stratum but not a class, each person in one pair
+FEW_PEOPLE = 30  # in a class
+FEWEST_PAIRS = 8  # of people who share a stratum but not a class, each person in one pair
 GROUPS = ["model", "experiment", "scheme"]
 
 
@@ -38,18 +39,34 @@ def interval(resampled: np.ndarray) -> tuple[float, float, float]:
     return resampled[0], *pd.Series(resampled[1:]).quantile([0.025, 0.975])
 
 
-def within(rows: pd.DataFrame, strata: pd.Series) -> pd.DataFrame:
-    """Predictions whose people are to be compared within `strata`, which are by `sample_id`, and within their fold.
+def smallest_class(rows: pd.DataFrame) -> int:
+    return rows.groupby("label")["participant_id"].nunique().min()
 
-    A fold that holds many of a stratum's cases was trained on few of them, and scores that whole stratum low.
+
+def auc_interval(resampled: np.ndarray, rows: pd.DataFrame, scheme: str = "cv") -> tuple[float, float, float]:
+    """As `interval`, but a few cases, or none that are out of order, resample to too little spread.
+
+    Then it is widened to Newcombe's score interval (2006, method 5), whose variance needs only the classes' sizes.
     """
-    return rows.assign(stratum=rows.groupby([rows["sample_id"].map(strata), "fold"]).ngroup())
+    auc, low, high = interval(resampled)
+    few, people = smallest_class(rows), rows["participant_id"].nunique()
+    if np.isnan(auc) or (few >= FEW_PEOPLE and low < high):
+        return auc, low, high
+    true = np.linspace(0, 1, 2001)
+    ties = (people / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+    variance = true * (1 - true) * (1 + ties) / (few * max(people - few, 1)) * (1 if scheme == "external" else 2)
+    covered = true[np.abs(auc - true) <= 1.96 * np.sqrt(variance)]
+    return auc, np.fmin(low, covered.min()), np.fmax(high, covered.max())
 
 
-def strata_of(rows: pd.DataFrame) -> np.ndarray:
+def stratum(name: str) -> str:
+    """The column of predictions that says whom a person may be compared with, as to one class."""
+    return f"stratum_{name}"
+
+
+def strata_of(rows: pd.DataFrame, name: str) -> np.ndarray:
     """Numbered from 0. Each site that was left out has a fit of its own, and so another intercept."""
-    given = rows["stratum"] if "stratum" in rows else rows.get("fold", 0) * (rows["scheme"] == "site")
-    return pd.factorize(given)[0]
+    return pd.factorize(rows.get(stratum(name), rows.get("fold", 0) * (rows["scheme"] == "site")))[0]
 
 
 def _weights(rows: pd.DataFrame, draws: pd.DataFrame) -> np.ndarray:
@@ -115,22 +132,19 @@ def _counted(classes: list[str]) -> list[int]:
 def resampled_auc(rows: pd.DataFrame, classes: list[str], draws: pd.DataFrame) -> np.ndarray:
     """The AUC of one repeat's predictions in each of `draws`.
 
-    A resample would empty many small strata, and overstate the error. So `within` them, the AUC takes a small step
+    A resample would empty many small strata, and overstate the error. So with strata, the AUC takes a small step
     toward each resample, which is then scaled up: the infinitesimal jackknife.
     """
-    weights, strata, names = _weights(rows, draws), strata_of(rows), [classes[k] for k in _counted(classes)]
-    truths = [(rows["label"] == name).to_numpy() for name in names]
-    if stratified := "stratum" in rows:
+    weights, matched, aucs = _weights(rows, draws), stratum(classes[-1]) in rows, []
+    if matched:
         weights = weights[0] + STEP * (weights / draws.to_numpy().mean(axis=1, keepdims=True) - weights[0])
-    curves = [
-        _ranking(truth, rows[f"p_{name}"].to_numpy(), weights, strata)
-        for truth, name in zip(truths, names, strict=True)
-    ]
-    aucs = np.mean([curve["auc"] for curve in curves], axis=0)
-    if not stratified:
-        return aucs
-    pairs = min(np.minimum(np.bincount(strata, truth), np.bincount(strata, ~truth)).sum() for truth in truths)
-    return (aucs[0] + (aucs - aucs[0]) / STEP).clip(0, 1) if pairs >= FEWEST_PAIRS else np.full(len(aucs), np.nan)
+    for name in (classes[k] for k in _counted(classes)):
+        truth, strata = (rows["label"] == name).to_numpy(), strata_of(rows, name)
+        if matched and np.minimum(np.bincount(strata, truth), np.bincount(strata, ~truth)).sum() < FEWEST_PAIRS:
+            return np.full(len(draws), np.nan)
+        aucs.append(_ranking(truth, rows[f"p_{name}"].to_numpy(), weights, strata)["auc"])
+    auc = np.mean(aucs, axis=0)
+    return (auc[0] + (auc - auc[0]) / STEP).clip(0, 1) if matched else auc
 
 
 def mean_resampled_auc(rows: pd.DataFrame, classes: list[str], draws: pd.DataFrame) -> np.ndarray:
@@ -152,7 +166,7 @@ def _one_repeat(rows: pd.DataFrame, classes: list[str], weights: np.ndarray) -> 
         "npv": rightly_not / (total[:, None] - called),
         "f1": 2 * right / (actual + called),
     }
-    counted, strata = _counted(classes), strata_of(rows)
+    counted, strata = _counted(classes), strata_of(rows, classes[-1])
     curves = [
         _ranking(truth[:, k], probabilities[:, k], weights, strata)
         | {"calibration_slope": _calibration_slope(truth[:, k], probabilities[:, k], weights, strata)}
@@ -182,7 +196,8 @@ def _rows(predictions: pd.DataFrame, classes: list[str], seed: int) -> Iterator[
     for key, rows in predictions.groupby(GROUPS, sort=False):
         values = resampled(rows, classes, resample_people(rows, seed, key[-1]))
         for metric, column in values.items():
-            yield *key, metric, *interval(column.to_numpy())
+            own = column.to_numpy()
+            yield *key, metric, *(auc_interval(own, rows, key[-1]) if metric == "auc" else interval(own))
 
 
 def table(predictions: pd.DataFrame, classes: list[str], seed: int = 0) -> pd.DataFrame:

@@ -1,14 +1,13 @@
 """A model's clinical reference: the same learner without the measured values, but knowing who has them.
 
-Who gets which scan depends on the diagnosis, the site and the year, and so can predict by itself. Only what a model
-gains over this reference is due to the measurements.
+Only what a model gains over this reference is due to the measurements.
 """
 
 from collections.abc import Iterable
 
 import pandas as pd
 
-from cogcast.evaluation import fitting
+from cogcast.evaluation import availability, fitting
 from cogcast.evaluation.folds import Dataset, Fold
 from cogcast.features.samples import CLINICAL, COVARIATE
 from cogcast.models.base import Model, NotApplicable
@@ -17,19 +16,17 @@ EXPERIMENT = "clinical reference"  # a study's own names have no spaces
 
 
 def without_measurements(data: Dataset) -> Dataset:
-    """Each measured modality becomes one clinical value at each visit: the share of its features that are known."""
-    modality, visit = (data.X.columns.get_level_values(level) for level in range(2))
-    kept = modality.isin([CLINICAL, COVARIATE])
-    columns: dict[tuple[str, str, str], pd.Series] = {}
-    for name in modality[~kept].unique():
-        shares = {
-            (CLINICAL, month, f"has {name}"): data.X.loc[:, (modality == name) & (visit == month)].notna().mean(axis=1)
-            for month in visit[modality == name].unique()
-        }
-        if any(share[data.own].nunique() > 1 for share in shares.values()):
-            columns |= shares
-    added = [pd.DataFrame(columns)] if columns else []
-    return Dataset(pd.concat([data.X.loc[:, kept], *added], axis=1), data.cohort, data.splits)
+    """The measured values give way to clinical ones: the share of each modality that is known, and its common gaps."""
+    shares, gaps = availability.shares(data.X), availability.gaps(data.X)
+    varying = {name for (name, _), share in shares.items() if share[data.own].nunique() > 1}
+    columns = {(CLINICAL, visit, f"has {name}"): share for (name, visit), share in shares.items() if name in varying}
+    columns |= {
+        (CLINICAL, visit, f"lacks {name} {feature}"): gap
+        for (name, visit, feature), gap in gaps.items()
+        if name != CLINICAL
+    }
+    kept = data.X.loc[:, data.X.columns.get_level_values(0).isin([CLINICAL, COVARIATE])]
+    return Dataset(pd.concat([kept, pd.DataFrame(columns) if columns else None], axis=1), data.cohort, data.splits)
 
 
 def predict(name: str, model: Model, data: Dataset, folds: Iterable[Fold]) -> pd.DataFrame:

@@ -1,130 +1,172 @@
-"""What the study's design predicts by itself, and what the models predict among people who are alike in it.
+"""What the study's design predicts by itself, and what the models predict among people who are matched on it.
 
 A model can tell a site from its scanner's offsets, and who had a PET from the gaps in its input. Where those go with
 the label, its AUC says nothing about the disease.
+
+People are matched on the risk that the design gives them (Hansen 2008, the prognostic score). To match on each
+factor's own values would leave almost nobody to compare where sites are many and small.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 
-from cogcast.evaluation import metrics
+from cogcast.cohort import splits
+from cogcast.evaluation import availability, metrics
 from cogcast.evaluation.folds import Dataset
-from cogcast.features.samples import CLINICAL, COVARIATE
 
 FOLLOW_UP = "length of follow-up"
 OVERALL, CONFOUNDERS = "everyone", "confounders"
-WITHIN_COLUMNS = ["within", "model", "value", "low", "high", "p"]
-PRIOR_PEOPLE = 4  # how far the rate in a small stratum is drawn toward the cohort's
+MATCHED_COLUMNS = ["scheme", "within", "model", "value", "low", "high", "p"]
 SUSPECT_ERRORS = 0.5  # a factor this many standard errors above chance counts as a confounder
+STRATUM_PEOPLE = 5  # at least, within one fold
+STEPS = 20  # into which a date or a duration is cut
+EXTERNAL_FOLDS = 5
 
 
-def _joint(columns: pd.DataFrame) -> pd.Series:
-    """A number for each combination of values. Being unknown is a value too."""
+def _one_hot(columns: pd.DataFrame) -> np.ndarray:
+    """A column for each combination of values. Being unknown is a value too."""
     if columns.columns.empty:
-        return pd.Series(0, columns.index)
-    return columns.groupby(list(columns), dropna=False).ngroup()
+        return np.empty((len(columns), 0))
+    return pd.get_dummies(columns.groupby(list(columns), dropna=False).ngroup()).to_numpy(float)
 
 
-def _availability(data: Dataset) -> tuple[pd.Series, pd.Series]:
-    """Which tracers each sample has, and which modalities at which visits."""
-    blocks = data.X.columns.droplevel(2)
-    measured = [key for key in blocks.unique() if key[0] not in (CLINICAL, COVARIATE)]
-    tracers: dict[tuple[str, str], pd.Series] = {}
-    has: dict[tuple[str, str], np.ndarray] = {}
-    for block, visit in measured:
-        present, key = (
-            data.X.loc[:, blocks.isin([(block, visit)])].notna().to_numpy().any(axis=1),
-            (block.partition(":")[0], visit),
-        )
-        has[key] = has.get(key, False) | present
-        tracers[key] = tracers.get(key, pd.Series(None, data.cohort.index, "str")).mask(present, block)
-    # A person without a PET joins its commonest tracer, or this would measure availability again.
-    usual = [names.fillna(names.mode().get(0, "")) for names in tracers.values()]
-    tables = (pd.DataFrame(dict(enumerate(columns)), data.cohort.index) for columns in (usual, has.values()))
-    return _joint(next(tables)), _joint(next(tables))
+def _steps(values: pd.Series) -> np.ndarray:
+    """Whether a value exceeds each of its quantiles, so that a regression can follow a sudden change."""
+    cuts = values.quantile(np.arange(1, STEPS) / STEPS, "lower").dropna().unique()
+    return np.column_stack([(values.to_numpy()[:, None] > cuts) / 2, values.isna()])
 
 
-def _follow_up(cohort: pd.DataFrame) -> pd.Series:
-    """Fifths of the months from the index to the last visit, counted in half years."""
-    half_years = (cohort["followed_months"] / 6).round()
-    return (half_years.rank(method="min", pct=True) * 5).clip(upper=4.5) // 1
+def _tracers(has: pd.DataFrame) -> pd.DataFrame:
+    """Each PET's tracer. A person without that PET joins the commonest, or this would measure availability again."""
+    tracers: dict[int, np.ndarray] = {}
+    for key in dict.fromkeys((block.partition(":")[0], visit) for block, visit in has if ":" in block):
+        own = has[[column for column in has if (column[0].partition(":")[0], column[1]) == key]].to_numpy()
+        tracers[len(tracers)] = np.where(own.any(axis=1), own.argmax(axis=1), own.sum(axis=0).argmax())
+    return pd.DataFrame(tracers, has.index)
 
 
-def factors(data: Dataset) -> pd.DataFrame:
-    """The stratum of each labelled sample of the study's own people (row, by `sample_id`) under each factor."""
-    tracer, modalities = _availability(data)
-    cohort = data.cohort[data.own & data.cohort["label"].notna()]
-    strata = {
-        "site": _joint(cohort[["site"]]),
-        "study phase": _joint(cohort[["phase"]]),
-        "tracer": tracer,
-        "available modalities": modalities,
-        FOLLOW_UP: _follow_up(cohort),
+def factors(X: pd.DataFrame, cohort: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Each factor as the columns of a regression. One that is the same for everyone has none."""
+    has = availability.shares(X) > 0
+    modalities = {(block.partition(":")[0], visit): 0 for block, visit in has}
+    for block, visit in has:
+        modalities[block.partition(":")[0], visit] |= has[block, visit].to_numpy()
+    found = {
+        "site": _one_hot(cohort[["site"]]),
+        "study phase": _one_hot(cohort[["phase"]]),
+        **(
+            {"site in each phase": _one_hot(cohort[["site", "phase"]])}
+            if cohort[["site", "phase"]].nunique().min() > 1
+            else {}
+        ),
+        "date": _steps(cohort["months_to_end"].round()),
+        "tracer": _one_hot(_tracers(has)),
+        "available modalities": np.column_stack([np.zeros(len(X)), *modalities.values()]),
+        "missing values": availability.gaps(X).to_numpy(),
+        FOLLOW_UP: _steps((cohort["followed_months"] / 6).round()),
     }
-    return pd.DataFrame(strata).loc[cohort.index].set_axis(cohort["sample_id"])
+    return {name: columns[:, np.ptp(columns, axis=0) > 0] for name, columns in found.items()}
 
 
-def _rates(data: Dataset, strata: pd.Series, classes: list[str]) -> pd.DataFrame:
-    """Cross-validated predictions from the classes' rates in each stratum, relative to those in the whole fold."""
-    rows = data.cohort.dropna(subset="label").merge(data.splits, on="participant_id")
-    truth = pd.DataFrame({f"p_{name}": (rows["label"] == name) * rows["weight"] for name in classes})
-
-    def outside_fold(*by: pd.Series) -> pd.DataFrame:
-        return truth.groupby([*by]).transform("sum") - truth.groupby([*by, rows["fold"]]).transform("sum")
-
-    everyone, alike = outside_fold(rows["repeat"]), outside_fold(rows["repeat"], rows["sample_id"].map(strata))
-    prior = everyone.div(everyone.sum(axis=1), axis=0)
-    counts = alike + PRIOR_PEOPLE * prior
-    return rows.join(counts.div(counts.sum(axis=1), axis=0) / prior).assign(scheme="cv")
+def _strata(scores: pd.Series) -> np.ndarray:
+    """Runs of people with neighbouring scores. Those with the same score stay together."""
+    _, level, counts = np.unique(scores.round(6), return_inverse=True, return_counts=True)
+    strata, stratum, people = [], 0, 0
+    for count in counts:
+        if people >= STRATUM_PEOPLE:
+            stratum, people = stratum + 1, 0
+        strata.append(stratum)
+        people += count
+    return np.array(strata)[level]
 
 
-def alone(data: Dataset, strata: pd.DataFrame, classes: list[str], seed: int) -> pd.DataFrame:
-    """The AUC of each factor by itself, which is NaN if it does not vary, and whether it counts as a `confounder`.
+@dataclass
+class Shortcuts:
+    """Of the labelled people of one scheme: `cv` or `external`."""
 
-    Follow-up never does. It is settled after the index visit, often by the outcome itself.
-    """
-    draws, found = metrics.resample_people(data.splits, seed), []
-    for name, own in strata.items():
-        aucs = np.full(len(draws), np.nan)
-        if own.nunique() > 1:
-            aucs = metrics.mean_resampled_auc(_rates(data, own, classes), classes, draws)
-        suspect = aucs[0] > 0.5 + SUSPECT_ERRORS * pd.Series(aucs[1:]).std()
-        found.append((name, *metrics.interval(aucs), suspect and name != FOLLOW_UP))
-    return pd.DataFrame(found, columns=["factor", "value", "low", "high", "confounder"])
+    scheme: str
+    classes: list[str]
+    seed: int
+    alone: pd.DataFrame
+    """The AUC of each factor by itself, which is NaN if it does not vary, and whether it counts as a `confounder`."""
+    scores: dict[str, pd.DataFrame]
+    """The cross-validated predictions of each factor that varies, and of any `confounders` together."""
+
+    @classmethod
+    def of(cls, data: Dataset, scheme: str, classes: list[str], seed: int) -> Self:
+        rows = data.cohort["label"].notna().to_numpy() & (data.own == (scheme == "cv"))
+        cohort = data.cohort[rows].reset_index(drop=True)
+        folds = data.splits if scheme == "cv" else splits.freeze(cohort.assign(source="main"), EXTERNAL_FOLDS, 1, seed)
+        columns, draws = factors(data.X[rows], cohort), metrics.resample_people(cohort, seed)
+        scores = {name: _predict(own, cohort, folds) for name, own in columns.items() if own.size}
+        found = []
+        for name in columns:
+            aucs = metrics.mean_resampled_auc(scores[name], classes, draws) if name in scores else np.full(2, np.nan)
+            # Follow-up is no confounder. It is settled after the index visit, often by the outcome itself.
+            suspect = name != FOLLOW_UP and aucs[0] > 0.5 + SUSPECT_ERRORS * pd.Series(aucs[1:]).std()
+            found.append((scheme, name, *metrics.auc_interval(aucs, cohort), suspect))
+        alone = pd.DataFrame(found, columns=["scheme", "factor", "value", "low", "high", "confounder"])
+        if confounders := [columns[name] for name in alone.loc[alone["confounder"], "factor"]]:
+            scores[CONFOUNDERS] = _predict(np.hstack(confounders), cohort, folds)
+        return cls(scheme, classes, seed, alone, scores)
+
+    def match(self, predictions: pd.DataFrame, on: str = CONFOUNDERS) -> pd.DataFrame:
+        """Predictions whose people are to be compared only with those whom a factor gives a like risk.
+
+        Each stratum lies within one fold: a fold that holds many of a site's cases was trained on few of them.
+        """
+        if on not in self.scores:
+            return predictions
+        scores = self.scores[on].set_index(["repeat", "sample_id"])
+        folds = scores.groupby(["repeat", "fold"])
+        strata = {
+            metrics.stratum(name): folds[f"p_{name}"].transform(_strata) * len(folds) + folds.ngroup()
+            for name in self.classes
+        }
+        return predictions.join(pd.DataFrame(strata), on=["repeat", "sample_id"])
+
+    def matched(self, predictions: pd.DataFrame) -> pd.DataFrame:
+        """The main AUCs among `everyone`, matched on each factor that varies, and matched on the `confounders`."""
+        rows = predictions[(predictions["experiment"] == "main") & (predictions["scheme"] == self.scheme)]
+        found = [
+            (self.scheme, on, *row)
+            for on in (dict.fromkeys([OVERALL, *self.scores, CONFOUNDERS]) if len(rows) else [])
+            for row in self._against_chance(self.match(rows, on))
+        ]
+        return pd.DataFrame(found, columns=MATCHED_COLUMNS)
+
+    def _against_chance(self, rows: pd.DataFrame) -> Iterator[tuple]:
+        """Each model's AUC, and a one-sided p that allows for picking the best (Westfall and Young's maximum)."""
+        draws, by_model = metrics.resample_people(rows, self.seed, self.scheme), rows.groupby("model", sort=False)
+        aucs = pd.DataFrame({model: metrics.mean_resampled_auc(own, self.classes, draws) for model, own in by_model})
+        error = aucs[1:].std().clip(lower=1e-9)
+        luckiest = ((aucs[1:] - aucs.iloc[0]) / error).max(axis=1).dropna()
+        for model, own in aucs.items():
+            beaten = (luckiest >= (own[0] - 0.5) / error[model]).sum()
+            yield model, *metrics.auc_interval(own.to_numpy(), rows, self.scheme), (beaten + 1) / (len(luckiest) + 1)
 
 
-def confounding(strata: pd.DataFrame, by_itself: pd.DataFrame) -> pd.Series:
-    """The strata of people who are alike in every confounder."""
-    return _joint(strata[by_itself.loc[by_itself["confounder"], "factor"]])
-
-
-def _against_chance(rows: pd.DataFrame, classes: list[str], draws: pd.DataFrame) -> Iterator[tuple]:
-    """Each model's AUC, and a one-sided p that allows for picking the best (Westfall and Young's maximum)."""
-    aucs = pd.DataFrame(
-        {model: metrics.mean_resampled_auc(own, classes, draws) for model, own in rows.groupby("model", sort=False)}
-    )
-    error = aucs[1:].std().clip(lower=1e-9)
-    luckiest = ((aucs[1:] - aucs.iloc[0]) / error).max(axis=1).dropna()
-    for model, own in aucs.items():
-        beaten = (luckiest >= (own[0] - 0.5) / error[model]).sum()
-        yield model, *metrics.interval(own.to_numpy()), (beaten + 1) / (len(luckiest) + 1)
-
-
-def within(
-    predictions: pd.DataFrame, strata: pd.DataFrame, joint: pd.Series, classes: list[str], seed: int
-) -> pd.DataFrame:
-    """The main cross-validated AUCs among `everyone`, within each factor that varies, and within the `confounders`."""
-    rows = predictions.query("experiment == 'main' and scheme == 'cv'")
-    if rows.empty:
-        return pd.DataFrame(columns=WITHIN_COLUMNS)
-    groupings = {OVERALL: 0 * joint, **strata.loc[:, strata.nunique() > 1], CONFOUNDERS: joint}
-    draws = metrics.resample_people(rows, seed)
-    known: dict[bytes, list[tuple]] = {}  # the confounders are often one factor, or none
+def _predict(columns: np.ndarray, cohort: pd.DataFrame, folds: pd.DataFrame) -> pd.DataFrame:
+    """By logistic regression. Each probability is divided by its mean in training, so that folds are alike."""
     found = []
-    for name, own in groupings.items():
-        if (key := pd.factorize(own)[0].tobytes()) not in known:
-            known[key] = list(_against_chance(metrics.within(rows, own) if own.nunique() > 1 else rows, classes, draws))
-        found += [(name, *row) for row in known[key]]
-    return pd.DataFrame(found, columns=WITHIN_COLUMNS)
+    for (repeat, fold), people in folds.groupby(["repeat", "fold"])["participant_id"]:
+        held = cohort["participant_id"].isin(people).to_numpy()
+        training = cohort[~held]
+        fitted = LogisticRegression(max_iter=1000).fit(columns[~held], training["label"], training["weight"])
+        usual = training.groupby("label")["weight"].sum()[fitted.classes_] / training["weight"].sum()
+        ratios = pd.DataFrame(fitted.predict_proba(columns[held]), cohort.index[held], fitted.classes_) / usual
+        rows = cohort.loc[held, ["participant_id", "sample_id", "label", "weight"]]
+        found.append(rows.join(ratios.add_prefix("p_")).assign(scheme="cv", repeat=repeat, fold=fold))
+    return pd.concat(found, ignore_index=True)
+
+
+def of_schemes(data: Dataset, classes: list[str], seed: int) -> dict[str, Shortcuts]:
+    """For the cross-validation, and for an external set that has enough people of each class."""
+    external = data.cohort[~data.own].groupby("label")["participant_id"].nunique().reindex(classes, fill_value=0)
+    schemes = ["cv", *(["external"] if external.min() >= EXTERNAL_FOLDS else [])]
+    return {scheme: Shortcuts.of(data, scheme, classes, seed) for scheme in schemes}

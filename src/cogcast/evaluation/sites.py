@@ -17,7 +17,7 @@ def _rows(predictions: pd.DataFrame, cohort: pd.DataFrame, classes: list[str], s
         smallest = own.groupby("label")["participant_id"].nunique().reindex(classes, fill_value=0).min()
         for model, tested in own.groupby("model", sort=False):
             shares = np.average([tested["label"] == classes[-1], tested[f"p_{classes[-1]}"]], 1, tested["weight"])
-            auc = metrics.interval(metrics.resampled_auc(tested, classes, draws))
+            auc = metrics.auc_interval(metrics.resampled_auc(tested, classes, draws), tested)
             yield site, draws.shape[1], smallest, model, *shares, *auc
 
 

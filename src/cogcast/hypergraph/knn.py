@@ -76,6 +76,8 @@ class Hypergraph:
     """The vertices of each hyperedge: its centre, then the neighbours, nearest first."""
     radii: np.ndarray
     """The distance from each centre to the farthest member."""
+    shares_ties: bool = False
+    """Whether a new row's tied neighbours share their places. In models of format 1, the earlier ones take them."""
 
     @classmethod
     def of(cls, samples: Samples, k: int) -> Self:
@@ -92,7 +94,7 @@ class Hypergraph:
         close = np.flatnonzero(first_out - last_in < 2 * 10.0**-DECIMALS)
         members[close] = _ranked(cdist(points[close], points, "sqeuclidean"), close, size + 1)
         members = members[:, :size]
-        return cls(rows, members, _root(np.take_along_axis(squares, members, axis=1).max(axis=1)))
+        return cls(rows, members, _root(np.take_along_axis(squares, members, axis=1).max(axis=1)), shares_ties=True)
 
     @property
     def size(self) -> int:
@@ -122,7 +124,11 @@ class Hypergraph:
         """
         points = training.filled[self.rows]
         apart, band, present = distances(new.filled, points), band_of(points), new.present[:, None]
-        own = sparse.csr_array(present * _nearest(apart, self.size - 1, band))
+        if self.shares_ties:
+            own = sparse.csr_array(present * _nearest(apart, self.size - 1, band))
+        else:
+            ranks = np.argsort(np.argsort((apart**2).round(DECIMALS), axis=1, kind="stable"), axis=1)
+            own = sparse.csr_array(present & (ranks < self.size - 1), dtype=float)
         joined = sparse.csr_array(present * inside(apart[:, self.members[:, 0]], self.radii, band))
         return own @ _membership(self.rows[:, None], len(training)), joined
 

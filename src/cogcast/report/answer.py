@@ -14,6 +14,7 @@ from cogcast.report.results import TaskResults
 FEW_PEOPLE = 50  # in the smallest class
 ALPHA = 0.05
 NEGLIGIBLE_GAIN = 0.02
+MANY_LATE = 0.1  # diagnoses just after the horizon, as a share of those before it
 
 
 def _auc(row: pd.Series) -> str:
@@ -38,41 +39,43 @@ def _holds(aucs: pd.DataFrame) -> bool:
     )
 
 
-def _best(task: TaskResults, best: str, aucs: pd.DataFrame) -> str:
-    overall, models = aucs.loc[OVERALL], len(task.ranking())
-    said = f"{best} has the highest AUC: {_auc(overall)}." if models > 1 else f"{best} has an AUC of {_auc(overall)}."
-    if not overall["low"] > 0.5:
-        return f"{said} That interval includes chance."
+def _verdict(aucs: pd.DataFrame, models: int = 1) -> str:
+    overall = aucs.loc[OVERALL]
+    if overall["low"] <= 0.5 <= overall["high"]:
+        return "That interval includes chance."
     if not _beats_chance(overall):
-        return (
-            f"{said} {f'As the best of {models} models, it' if models > 1 else 'It'} is not shown to be above chance."
+        picked = f"As the best of {models} models, it" if models > 1 and overall["low"] > 0.5 else "It"
+        return f"{picked} is not shown to be above chance."
+    if not _holds(aucs):
+        return "But once the study's design is allowed for, it is not shown to be above chance."
+    return "That is above chance."
+
+
+def _matched(aucs: pd.DataFrame, within: str, names: str, model: str) -> str:
+    if pd.isna(aucs.at[within, "value"]):
+        return f"Too few people of different classes can be matched on {names} to compare them."
+    return f"With people matched on {names}, {model} has an AUC of {_auc(aucs.loc[within])}."
+
+
+def _shortcuts(task: TaskResults, best: str, aucs: pd.DataFrame, scheme: str = "cv") -> Iterator[Block]:
+    factors = task.shortcuts[task.shortcuts["scheme"] == scheme].dropna(subset="value").set_index("factor")
+    follow_up, factors = factors.filter([FOLLOW_UP], axis=0), factors.drop(FOLLOW_UP, errors="ignore")
+    found, overall = factors[factors["low"] > 0.5], _beats_chance(aucs.loc[OVERALL])
+    matched = _matched(aucs, CONFOUNDERS, listing(task.confounders(scheme)), best)
+    if len(found):
+        alone = "; ".join(f"by {name}, the AUC is {_auc(row)}" for name, row in found.iterrows())
+        yield notice(
+            f"{'The study' if scheme == 'cv' else 'That set'}'s design alone predicts the label: {alone}. {matched}"
         )
-    return f"{said} That is above chance." if _holds(aucs) else f"{said} But a shortcut may explain that."
-
-
-def _shortcuts(task: TaskResults, best: str, aucs: pd.DataFrame) -> Iterator[Block]:
-    factors = task.shortcuts.dropna(subset="value").set_index("factor")
-    found = factors[factors["low"] > 0.5]
-    aucs_alone = [f"by {name}, the AUC is {_auc(row)}" for name, row in found.iterrows()]
-    said = [f"The study's design alone predicts the label: {'; '.join(aucs_alone)}."] if len(found) else []
-    overall, strata = _beats_chance(aucs.loc[OVERALL]), {}
-    if found["confounder"].any() or (overall and not _beats_chance(aucs.loc[CONFOUNDERS])):
-        strata[CONFOUNDERS] = listing(task.confounders)
-    if FOLLOW_UP in found.index or (overall and _explained_by_follow_up(aucs)):
-        strata[FOLLOW_UP] = FOLLOW_UP
-    for within, names in strata.items():
-        if pd.isna(aucs.at[within, "value"]):
-            said.append(f"Too few people of different classes have the same {names} to compare them.")
-        else:
-            said.append(f"Among people with the same {names}, {best} has an AUC of {_auc(aucs.loc[within])}.")
-    if FOLLOW_UP in strata and not _explained_by_follow_up(aucs):
-        said.append("Follow-up may be a result of the outcome, and no model is told it.")
-    if overall and not _holds(aucs):
-        said.append(f"So apart from the study's design, {best} is not shown to be above chance.")
-    if said:
-        yield notice(" ".join(said))
-    elif len(factors):
-        yield text(f"No shortcut was found in {listing(factors.index)}.")
+    elif overall and not _beats_chance(aucs.loc[CONFOUNDERS]):
+        yield text(matched)
+    elif len(factors) and scheme == "cv":
+        yield text(f"No shortcut is shown by {listing(factors.index)}.")
+    explains = overall and _explained_by_follow_up(aucs)
+    for _, row in follow_up[(follow_up["low"] > 0.5) | explains].iterrows():
+        usual = "" if explains else ", as it does wherever people drop out or leave after a diagnosis"
+        said = f"Length of follow-up goes with the label{usual}: by itself, its AUC is {_auc(row)}."
+        yield (notice if explains else text)(f"{said} {_matched(aucs, FOLLOW_UP, 'it', best)}")
 
 
 def _lead(task: TaskResults, best: str, aucs: pd.DataFrame) -> str:
@@ -83,13 +86,13 @@ def _lead(task: TaskResults, best: str, aucs: pd.DataFrame) -> str:
         said = f"The lead of {best} over {second['against']} is {gap}."
     else:
         said = f"On the repeats that both ran, {best} is behind {second['against']}: {gap}."
-    alike = task.stratified[task.stratified["within"] == CONFOUNDERS]
-    if task.smallest_class[1] < FEW_PEOPLE or not _holds(aucs):
+    alike = task.matched().query("within == @CONFOUNDERS")
+    if task.smallest_class()[1] < FEW_PEOPLE or not _holds(aucs):
         return f"{said} No model is named the winner."
     if len(level):
         return f"{said} After Holm's correction, it does not differ significantly from {listing(level)}."
     if aucs.at[CONFOUNDERS, "value"] < alike["value"].max():
-        return f"{said} But it does not lead among people with the same {listing(task.confounders)}."
+        return f"{said} But it does not lead with people matched on {listing(task.confounders())}."
     return f"{said} It is ahead of each other model by more than chance explains." if second["difference"] > 0 else said
 
 
@@ -103,14 +106,15 @@ def _added_value(task: TaskResults) -> str:
         return f"{untested}: no model reads both. Add logistic to the models."
     gains = task.added_value.dropna(subset="difference").sort_values("difference")
     if gains.empty:
-        return f"{untested}: too few people of different classes have the same {listing(task.confounders)}."
+        return f"{untested}: too few people of different classes can be matched on {listing(task.confounders())}."
     shown = gains[(gains["p_holm"] < ALPHA) & (gains["difference"] > 0)]
     gain = (shown if len(shown) else gains).iloc[-1]
     if gain["p_holm"] < ALPHA:
         verdict = "adds to" if gain["difference"] > 0 else "does worse than"
     else:
-        verdict = "adds nothing of note to" if gains["high"].max() < NEGLIGIBLE_GAIN else "is not shown to add to"
-    among = f" among people with the same {listing(task.confounders)}" if task.confounders else ""
+        negligible = (gains["high"] < NEGLIGIBLE_GAIN).all() and task.smallest_class()[1] >= FEW_PEOPLE
+        verdict = "adds nothing of note to" if negligible else "is not shown to add to"
+    among = f", with people matched on {listing(task.confounders())}" if task.confounders() else ""
     cognitive = any(re.match(Cognition.features, name) for name in clinical)
     return (
         f"Using {others} {verdict} the clinical values ({listing(clinical)}). Given those, and who has which "
@@ -121,33 +125,44 @@ def _added_value(task: TaskResults) -> str:
     )
 
 
-def _elsewhere(task: TaskResults, best: str) -> Iterator[Block]:
-    for _, row in task.ranking("site").query("model == @best").dropna(subset="value").iterrows():
-        yield text(f"Within sites that it was not trained on, {best} has an AUC of {_auc(row)}.")
-    for _, row in task.ranking("external").query("model == @best").iterrows():
-        if lacking := task.lacking.get(best):
-            yield notice(
-                f"The external set is no test of {best}, since all or nearly all of it lacks {listing(lacking)}."
-            )
-        elif pd.isna(row["value"]):
-            yield notice("The external set gives no AUC, since it lacks a class.")
-        else:
-            yield text(f"On the external test set, {best} has an AUC of {_auc(row)}.")
+def _few_events(task: TaskResults, source: str, purpose: str) -> Iterator[Block]:
+    name, people = task.smallest_class(source)
+    if people < FEW_PEOPLE:
+        count = f"only {people}" if people >= task.fewest else f"fewer than {task.fewest}"
+        yield notice(f"Too few events {purpose}: {count} people are {name}.")
+
+
+def _external(task: TaskResults, best: str, row: pd.Series) -> Iterator[Block]:
+    aucs = task.matched("external").query("model == @best").set_index("within")
+    if lacking := task.lacking.get(best):
+        yield notice(f"The external set is no test of {best}, since all or nearly all of it lacks {listing(lacking)}.")
+    elif aucs.empty:
+        yield from _few_events(task, "external", "in the external set for a test")
+    else:
+        yield text(f"On the external test set, {best} has an AUC of {_auc(row)}. {_verdict(aucs)}")
+        yield from _shortcuts(task, best, aucs, "external")
 
 
 def blocks(task: TaskResults) -> Iterator[Block]:
-    name, people = task.smallest_class
-    if people < FEW_PEOPLE:
-        count = f"only {people}" if people >= task.fewest else f"fewer than {task.fewest}"
-        yield notice(f"Too few events to rank models: {count} people are {name}.")
+    yield from _few_events(task, "main", "to rank models")
     if task.ranking().empty:
         yield text("All models saw the held-out people's features, so their results are under Experiments.")
         return
-    best = task.ranking()["model"].iloc[0]
-    aucs = task.stratified[task.stratified["model"] == best].set_index("within")
-    yield text(_best(task, best, aucs))
+    best, models = task.ranking()["model"].iloc[0], len(task.ranking())
+    aucs = task.matched().query("model == @best").set_index("within")
+    has = "has the highest AUC:" if models > 1 else "has an AUC of"
+    yield text(f"{best} {has} {_auc(aucs.loc[OVERALL])}. {_verdict(aucs, models)}")
     yield from _shortcuts(task, best, aucs)
-    if len(task.ranking()) > 1:
+    if models > 1:
         yield text(_lead(task, best, aucs))
     yield text(_added_value(task))
-    yield from _elsewhere(task, best)
+    if task.late_diagnoses > MANY_LATE * (task.labelled("main")["label"] == task.classes[-1]).sum():
+        yield notice(
+            f"Few people were seen near the horizon, and {task.late_diagnoses:,} had dementia when next seen after it. "
+            "So the risks are those of a diagnosis by the horizon. If dementia is found only at visits, its onset by "
+            "then is likelier: choose a horizon at which people were seen."
+        )
+    for _, row in task.ranking("site").query("model == @best").dropna(subset="value").iterrows():
+        yield text(f"Within sites that it was not trained on, {best} has an AUC of {_auc(row)}.")
+    for _, row in task.ranking("external").query("model == @best").iterrows():
+        yield from _external(task, best, row)

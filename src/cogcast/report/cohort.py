@@ -121,7 +121,10 @@ def baseline(task: TaskResults, rows: pd.DataFrame) -> pd.DataFrame:
 def missing(task: TaskResults, rows: pd.DataFrame) -> pd.DataFrame:
     several = task.known.columns.get_level_values(1).nunique() > 1
     names = [design.predictor(column) + several * f", month {column[1]}" for column in task.known.columns]
-    lacks = ~task.known.T.groupby(pd.Index(names), sort=False).any().T
+    by_predictor = task.known.T.groupby(pd.Index(names), sort=False)
+    blocks = task.known.T.groupby([pd.Index(names), task.known.columns.get_level_values(0)], sort=False)
+    lacks, whole = ~by_predictor.any().T, blocks.all().groupby(level=0, sort=False).any().T  # of any one tracer
+    lacks = lacks.join((~lacks & ~whole).loc[:, lambda partly: partly.any()].add_suffix(", in part"))
     columns = {}
     for title, group in (column for groups in _groups(task, rows) for column in groups.items()):
         own = lacks.loc[pd.MultiIndex.from_frame(group[["participant_id", "sample_id"]])]

@@ -9,8 +9,9 @@ def shareable(counts: pd.DataFrame, fewest: int) -> pd.Index:
     """Of `counts`, people by category (row) and group, the categories that may be shown beside the groups' totals.
 
     A category with a small count in any group is hidden. Then the next smallest are, until what is hidden in each
-    group is none or enough.
+    group is none or enough. The choice does not depend on the order of rows or columns, so all tables agree in it.
     """
+    counts = counts.sort_index().sort_index(axis=1)
     hidden = ((counts > 0) & (counts < fewest)).any(axis=1)
     for group in list(counts) * counts.shape[1]:  # hiding for one group can leave a small remainder in another
         people = counts[group]

@@ -25,7 +25,7 @@ _SOURCES = {"demo": "cogcast's synthetic demo", "bids": "a BIDS data set", "tabl
 _ADJUSTMENTS = {
     "head_size": "head size",
     "age": "age",
-    "site": "site (by ComBat, which protected any known age and sex)",
+    "site": "site (by ComBat, given any known age and sex)",
 }
 
 
@@ -82,6 +82,8 @@ def _censoring(task: TaskResults) -> Iterator[str]:
                 + (f", estimated in {groups} groups whose follow-up differed" if groups > 1 else "")
             )
         yield f"{said}."
+    if task.late_diagnoses:
+        yield "As few people were seen near the horizon, dementia that was recorded after it counted from that record."
 
 
 def _task(task: TaskResults, study: Study) -> Iterator[str]:
@@ -149,7 +151,7 @@ def _inference(tasks: list[TaskResults]) -> Iterator[str]:
             "the clinical values and who had which modality."
         )
     if factors := dict.fromkeys(name for task in tasks for name in task.shortcuts.dropna(subset="value")["factor"]):
-        yield f"As possible shortcuts, the AUC was measured by and within {listing(factors)}."
+        yield f"Each possible shortcut ({listing(factors)}) was tried as a predictor, and people were matched on it."
 
 
 def current_costs(costs: list[dict[str, Any]], study: Study, verdicts: pd.DataFrame) -> pd.DataFrame:

@@ -31,7 +31,8 @@ def _filled(sections: list[Section]) -> list[Section]:
     return [section for section in sections if section.blocks]
 
 
-def _of_task(task: TaskResults, visits: pd.DataFrame, seed: int, folder: Folder) -> list[Section]:
+def _of_task(task: TaskResults, visits: pd.DataFrame, seed: int, shared: Path) -> list[Section]:
+    folder = Folder(shared, f"{task.name}.", rounded=any(map(task.shows_only_auc, SCHEMES)))
     parts = {
         "Cohort": cohort.blocks(task, visits, folder),
         "Performance": performance.blocks(task, folder),
@@ -84,9 +85,6 @@ def write(
         shared / "index.html",
         synthetic=study.source.kind == "demo",
         answers={task.name: list(answer.blocks(task)) for task in tasks},
-        tasks={
-            task.name: _of_task(task, manifest.visits, study.evaluation.seed, Folder(shared, f"{task.name}."))
-            for task in tasks
-        },
+        tasks={task.name: _of_task(task, manifest.visits, study.evaluation.seed, shared) for task in tasks},
         closing=_filled([Section("Scans and tables", "scans", data), Section("Methods", "methods", list(described))]),
     )

@@ -53,7 +53,7 @@ def net_benefit(truth: np.ndarray, p: np.ndarray, weights: np.ndarray) -> tuple[
 def _line(curve: Curve, rows: pd.DataFrame, positive: str) -> np.ndarray:
     """One model's curve, averaged over the repeats. Those that rank people do so within each site that was left out."""
     lines, weights, ranks = [], [], curve in (roc, precision_recall)
-    for _, own in rows.groupby(["repeat", strata_of(rows) * ranks]):
+    for _, own in rows.groupby(["repeat", strata_of(rows, positive) * ranks]):
         truth, weight = (own["label"] == positive).to_numpy(), own["weight"].to_numpy()
         if 0 < truth.sum() < len(truth):
             lines.append(curve(truth, own[f"p_{positive}"].to_numpy(), weight))
@@ -148,7 +148,7 @@ def _scheme(task: TaskResults, scheme: str, folder: Folder) -> Iterator[Block]:
             "p, Holm": gains["p_holm"].map(p_value),
         }
         caption = "Gain over a reference that has the clinical values, and knows who has which modality"
-        among = f", among people with the same {listing(task.confounders)}" if task.confounders else ""
+        among = f", with people matched on {listing(task.confounders())}" if task.confounders() else ""
         yield folder.table("added_value", gains, caption + among, pd.DataFrame(shown))
     if task.shows_only_auc(scheme):
         yield text(f"A class has fewer than {task.fewest} people, so the other results are in the private report.")

@@ -91,6 +91,8 @@ def write_page(template: str, path: Path, **content: Any) -> None:
 class Folder:
     path: Path
     prefix: str = ""
+    rounded: bool = False
+    """Whether files have only two decimals. The full digits of an AUC give away the sizes of its classes."""
 
     def figure(self, name: str, figure: Any, caption: str) -> Block:
         file = f"figures/{self.prefix}{name}.svg"
@@ -103,6 +105,6 @@ class Folder:
     ) -> Block:
         """The file has `table` in full. The page has `shown`, where that is given."""
         file, shown = f"tables/{self.prefix}{name}.csv", table if shown is None else shown
-        write_csv(table, self.path / file)
+        write_csv(table.round(2) if self.rounded else table, self.path / file)
         cells = shown.astype(object).where(shown.notna(), "").to_numpy().tolist()
         return Block("table", caption, file, list(map(str, shown.columns)), cells, folded)

@@ -62,8 +62,7 @@ class TaskResults:
         return self.has_small_class("external" if scheme == "external" else "main")
 
     def shown_metrics(self, table: pd.DataFrame) -> pd.DataFrame:
-        brief = table["scheme"].isin(list(filter(self.shows_only_auc, SCHEMES)))
-        return pd.concat([table[~brief], table[brief & (table["metric"] == "auc")].round(2)])
+        return table[(table["metric"] == "auc") | ~table["scheme"].isin(list(filter(self.shows_only_auc, SCHEMES)))]
 
     def _people_with(self, marked: pd.DataFrame) -> pd.Series:
         return marked.groupby(level="participant_id").any().sum()
@@ -91,9 +90,16 @@ class TaskResults:
         people = self._people_with(self.samples[named] == 1).groupby(level=2).max()
         return set(people.index[people < self.fewest])
 
+    def confounders(self, scheme: str = "cv") -> list[str]:
+        return self.shortcuts.query("confounder and scheme == @scheme")["factor"].tolist()
+
+    def matched(self, scheme: str = "cv") -> pd.DataFrame:
+        return self.stratified[self.stratified["scheme"] == scheme]
+
     @property
-    def confounders(self) -> list[str]:
-        return self.shortcuts.loc[self.shortcuts["confounder"], "factor"].tolist()
+    def late_diagnoses(self) -> int:
+        """People whose dementia may have begun before the horizon, but counts from its date after it."""
+        return len(self.cohort.query("source == 'main' and status == 'unlabelled' and dementia_by_horizon == 0"))
 
     @property
     def lacking(self) -> dict[str, list[str]]:
@@ -101,10 +107,9 @@ class TaskResults:
         rows = self.main(self.choices, "external")
         return {model: list(names) for model, names in zip(rows["model"], rows["lacking"], strict=True) if len(names)}
 
-    @property
-    def smallest_class(self) -> tuple[str, int]:
+    def smallest_class(self, source: str = "main") -> tuple[str, int]:
         """Its name and its people."""
-        own = self.labelled("main").groupby("label")["participant_id"].nunique()
+        own = self.labelled(source).groupby("label")["participant_id"].nunique().reindex(self.classes, fill_value=0)
         return own.idxmin(), own.min()
 
     def main(self, table: pd.DataFrame, scheme: str = "cv") -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cogcast.report import disclosure, plotting
-from cogcast.report.publishing import Block, Folder, estimates, text
+from cogcast.report.publishing import Block, Folder, estimate, estimates, text
 from cogcast.report.results import TaskResults
 
 MODELS, MOST_DRAWN = 3, 30
@@ -33,5 +33,13 @@ def blocks(task: TaskResults, folder: Folder) -> Iterator[Block]:
             }
         )
         yield folder.table("sites", sites, "Each site", shown, folded=True)
+    if task.fewest and len(task.sites):
+        best = task.ranking("site")["model"].iloc[0]
+        aucs = task.sites.loc[task.sites["model"] == best, "value"].dropna()
+        if len(aucs) >= task.fewest:
+            quartiles = estimate(*aucs.quantile([0.5, 0.25, 0.75]))
+            yield text(
+                f"At the {len(aucs)} sites with each class, {best} has a median AUC, with quartiles, of {quartiles}."
+            )
     if small := task.sites["site"].nunique() - sites["site"].nunique():
         yield text(f"Sites that are shown only in the private report, to keep small counts hidden: {small}.")

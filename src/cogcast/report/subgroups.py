@@ -27,8 +27,17 @@ def _groupings(rows: pd.DataFrame) -> dict[str, pd.Series]:
     }
 
 
+def _splits_hidden_genotypes(rows: pd.DataFrame, fewest: int) -> bool:
+    """Whether the baseline table hides both non-carriers and carriers, whom a count of carriers would tell apart."""
+    people = disclosure.people_by_class(rows, rows["apoe4"])
+    return len(set(people.index.difference(disclosure.shareable(people, fewest)) > 0)) == 2
+
+
 def table(task: TaskResults, visits: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Of the best models, within folds, as `metrics.within` explains. A group needs a few people of each class."""
+    """Of the best models. A group needs a few people of each class.
+
+    People are compared within their fold, since a fold that holds many of a group's cases was trained on few.
+    """
     rows, predictions = (
         task.at_index(visits).query("source == 'main'").dropna(subset="label"),
         task.main(task.predictions),
@@ -38,13 +47,16 @@ def table(task: TaskResults, visits: pd.DataFrame, seed: int) -> pd.DataFrame:
     for by, groups in _groupings(rows).items():
         people = disclosure.people_by_class(rows, groups).reindex(columns=task.classes, fill_value=0)
         shown = disclosure.shareable(people, task.fewest).intersection(people.index[people.min(axis=1) > 0])
+        if by == "APOE4" and _splits_hidden_genotypes(rows, task.fewest):
+            shown = shown[:0]
         for name, group in rows.groupby(groups):
             draws = metrics.resample_people(group, seed) if name in shown else None
             for model, own in by_model.items():
                 auc = (np.nan, np.nan, np.nan)
                 if draws is not None:
-                    tested = own[own["sample_id"].isin(group["sample_id"])].assign(stratum=lambda rows: rows["fold"])
-                    auc = metrics.interval(metrics.mean_resampled_auc(tested, task.classes, draws))
+                    tested = own[own["sample_id"].isin(group["sample_id"])]
+                    tested = tested.assign(**{metrics.stratum(label): tested["fold"] for label in task.classes})
+                    auc = metrics.auc_interval(metrics.mean_resampled_auc(tested, task.classes, draws), tested)
                 found.append((f"{by} {name}", group["participant_id"].nunique(), model, *auc))
     return pd.DataFrame(found, columns=["group", "people", "model", "value", "low", "high"])
 

@@ -27,10 +27,18 @@ def write_tickets(manifest: Manifest, modalities: list[str]) -> dict[str, dict]:
     return tickets
 
 
+def note_people(manifest: Manifest) -> None:
+    """Keep the names of everyone's folders of derivatives, and the time at which anyone was last found to have left."""
+    subjects = [
+        f"sub-{bids_label(person.removeprefix('sub-'))}" for person in manifest.visits["participant_id"].unique()
+    ]
+    if paths.SUBJECTS.exists() and set(files.read_json(paths.SUBJECTS)) - set(subjects):
+        paths.WITHDRAWAL.touch()
+    files.write_json(subjects, paths.SUBJECTS)
+
+
 def run(inputs: Inputs) -> None:
     manifest = reading.read(inputs, paths.DEMO / "adni")
     manifest.save(paths.MANIFEST)
-    # The labels of everyone's folders of derivatives, by which a run finds those of people who have left.
-    people = manifest.visits["participant_id"].unique()
-    files.write_json([f"sub-{bids_label(person.removeprefix('sub-'))}" for person in people], paths.SUBJECTS)
+    note_people(manifest)
     write_tickets(manifest, inputs.scanned)

@@ -28,16 +28,14 @@ def run(name: str, classes: list[str], fits: list[Path], trainings: list[Path], 
     predictions, clinical = (scored[(scored["experiment"] == references.EXPERIMENT) == it] for it in (False, True))
     chosen = choices.of_folds(gathered[gathered["experiment"] != references.EXPERIMENT])
     data = Dataset.load(paths.task(name))
-    strata = shortcuts.factors(data)
-    by_itself = shortcuts.alone(data, strata, classes, seed)
-    alike = shortcuts.confounding(strata, by_itself)
+    designs = shortcuts.of_schemes(data, classes, seed)
     tables = {
         "predictions": predictions,
         "metrics": metrics.table(predictions, classes, seed),
         "comparisons": comparisons.table(predictions, classes, seed),
-        "added_value": added_value.table(predictions, clinical, data, alike, classes, **options),
-        "shortcuts": by_itself,
-        "stratified": shortcuts.within(predictions, strata, alike, classes, seed),
+        "added_value": added_value.table(predictions, clinical, data, designs["cv"], **options),
+        "shortcuts": pd.concat(design.alone for design in designs.values()),
+        "stratified": pd.concat(design.matched(predictions) for design in designs.values()),
         "sites": sites.table(predictions, data.cohort, classes, seed),
         "choices": chosen,
         "selections": choices.selections(chosen),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cogcast import files, paths
 from cogcast.config import deep
+from cogcast.config.models import MODELS
 from cogcast.config.study import Study
 from cogcast.workflow.training import TrainingJobs
 
@@ -20,6 +21,12 @@ def _besides(folder: Path, current: Collection[Path], pattern: str = "*") -> Ite
     above = {parent for path in current for parent in path.parents}
     for path in sorted(set(folder.glob(pattern)) - set(current)):
         yield from _besides(path, current) if path in above else [path]
+
+
+def _outdated(results: Iterable[Path]) -> list[Path]:
+    """Those from before a person left, which a run that failed or stopped early has not yet made again."""
+    left = paths.WITHDRAWAL.stat().st_mtime_ns if paths.WITHDRAWAL.exists() else 0
+    return sorted(path for path in results if path.exists() and path.stat().st_mtime_ns < left)
 
 
 def _of_task(name: str, study: Study, training: TrainingJobs) -> Iterator[Path]:
@@ -38,8 +45,10 @@ def _of_task(name: str, study: Study, training: TrainingJobs) -> Iterator[Path]:
             for fold in training.folds("main")
         ),
     }
-    for kind in ("models", "fits", "hypergraphs", "generators"):
+    yield from (path for path in _besides(paths.task(name) / "models", current) if path.name in MODELS)
+    for kind in ("fits", "hypergraphs", "generators"):
         yield from _besides(paths.task(name) / kind, current)
+    yield from _outdated([*current, *paths.task(name).glob("*.parquet"), paths.context(name)])
 
 
 def _of_people() -> Iterator[Path]:
@@ -63,7 +72,11 @@ def find(study: Study) -> list[Path]:
     training, tables = TrainingJobs(study), [paths.features(modality).name for modality in study.measured]
     volumes = {paths.volumes(modality, shape) for modality, shape in training.cached_volumes}
     return [
-        *(path for path in _besides(paths.task(""), set(map(paths.task, study.tasks))) if path.is_dir()),
+        *(
+            path
+            for path in _besides(paths.task(""), set(map(paths.task, study.tasks)))
+            if (path / "cohort.parquet").exists() or (path / "models").exists()
+        ),
         *(path for name in study.tasks for path in _of_task(name, study, training)),
         *(
             path
@@ -71,19 +84,28 @@ def find(study: Study) -> list[Path]:
             for path in _besides(folder, {folder / name for name in tables}, "*.parquet")
         ),
         *_besides(paths.RESULTS / "volumes", volumes),
+        *_outdated([*map(paths.features, study.measured), paths.QC, paths.PRIVATE_REPORT]),
         *_of_people(),
         *_checkpoints(),
     ]
 
 
+def named(study_folder: Path = Path()) -> set[Path]:
+    """The leftovers that the last run named."""
+    listed = study_folder / paths.LEFTOVERS
+    return {study_folder / name for name in files.read_json(listed)} if listed.exists() else set()
+
+
 def announce(study: Study, configfiles: list[Path]) -> None:
-    if found := find(study):
+    """Name the leftovers, and keep their list. Nothing else may be deleted, as a run can overrule `config.yaml`."""
+    files.write_json(list(map(str, found := find(study))), paths.LEFTOVERS)
+    if found:
         more = [f"and {len(found) - MOST_NAMED:,} more"] if len(found) > MOST_NAMED else []
         command = shlex.join(
             ["cogcast", "clean", *(word for path in configfiles[-1:] for word in ("--configfile", str(path)))]
         )
         print(
-            "These are no longer part of the study, and may hold people who have left it:",
+            "These results are out of date or no longer part of the study, and may hold people who have left it:",
             *(f"  {name}" for name in [*found[:MOST_NAMED], *more]),
             f"`{command}` deletes them.",
             sep="\n",

@@ -131,9 +131,9 @@ class StarHypergraph:
         received = _product(shares, weights[..., None] * self.edge_sums(relevance))
         kept, degrees = (shares * joined) @ weights, joined @ weights
         for own in self._own(apart):
-            size = 1 + own.sum(axis=1, keepdims=True)
+            size, has = 1 + own.sum(axis=1, keepdims=True), own.any(axis=1, keepdims=True)
             received += _product(own / size, normalised)
-            kept, degrees = kept + (size > 1) / size, degrees + (size > 1)
+            kept, degrees = kept + has / size, degrees + has
         return received * np.sqrt(_inverse(degrees))[..., None], kept * _inverse(degrees)
 
 

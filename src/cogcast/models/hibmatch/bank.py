@@ -33,12 +33,13 @@ class Bank:
     dropped: float
     """The share of hyperedges to leave out."""
     seed: int
+    shares_ties: bool = True
 
     def _hypergraphs(self) -> dict[str, knn.Hypergraph]:
         rng, graphs = np.random.default_rng([self.seed, 1]), {}
         for name, graph in knn.build(self.embeddings, self.k).items():
             kept = rng.random(len(graph.members)) >= self.dropped
-            graphs[name] = knn.Hypergraph(graph.rows, graph.members[kept], graph.radii[kept])
+            graphs[name] = knn.Hypergraph(graph.rows, graph.members[kept], graph.radii[kept], self.shares_ties)
         return graphs
 
     def with_new(self, new: Samples, on: torch.device) -> tuple[Tensor, Mix]:

@@ -125,7 +125,9 @@ class HGNNPlus3D(OnBackbones):
         ]
         return np.array([np.random.default_rng([self.seed, int(key, 16)]).normal(size=width) for key in keys])
 
-    def _connect(self, known: np.ndarray, new: np.ndarray, inputs: Inputs) -> tuple[Tensor, Mix]:
+    def _connect(
+        self, known: np.ndarray, new: np.ndarray, inputs: Inputs, shares_ties: bool = True
+    ) -> tuple[Tensor, Mix]:
         if self.feature_noise:
             scale = self.feature_noise * np.nan_to_num(known).max(axis=1).mean()
             known = known + scale * np.random.default_rng([self.seed, 2]).normal(size=known.shape)
@@ -133,7 +135,7 @@ class HGNNPlus3D(OnBackbones):
         if self.transductive:
             known, new = np.vstack([known, new]), new[:0]
         known_samples, new_samples = (bank.as_samples(rows, list(inputs.present)) for rows in (known, new))
-        vertices = bank.Bank(known_samples, self.k, self.kind, self.drop_hyperedges, self.seed)
+        vertices = bank.Bank(known_samples, self.k, self.kind, self.drop_hyperedges, self.seed, shares_ties)
         return vertices.with_new(new_samples, self.schedule.device)
 
     def _lesson(self, network: Network, course: lessons.Course) -> training.Lesson:
@@ -147,12 +149,15 @@ class HGNNPlus3D(OnBackbones):
         state = super()._train(samples, y, held, checkpoint)
         del state["weights"]["verdicts"]
         network, inputs = self._network(state, samples), self._inputs(state, samples)
-        return state | {"bank": self._encode(network, inputs, np.flatnonzero(~held))}
+        return state | {"shares_ties": np.array(True), "bank": self._encode(network, inputs, np.flatnonzero(~held))}
 
     @torch.no_grad()
     def _last_layer(self, state: State, samples: Samples) -> list[np.ndarray]:
         network, inputs = self._network(state, samples), self._inputs(state, samples)
-        features, mix = self._connect(state["bank"], self._encode(network, inputs), inputs)
+        # A batch changes an embedding's last bits, and the score is steep at a hyperedge's boundary. A GPU needs it.
+        batch_size = 1 if network.device.type == "cpu" else self.schedule.batch_size
+        embedded = network.encode_all(inputs, np.arange(len(samples)), batch_size)
+        features, mix = self._connect(state["bank"], embedded, inputs, shares_ties="shares_ties" in state)
         return [part[len(state["bank"]) :].cpu().double().numpy() for part in network.head(features, mix)[-1]]
 
     def _score(self, state: State, samples: Samples) -> np.ndarray:
