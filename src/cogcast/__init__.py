@@ -1,3 +1,3 @@
 """From an ADNI download to cross-validated Alzheimer's models."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

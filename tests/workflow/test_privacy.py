@@ -1,5 +1,6 @@
 """Nothing of single people reaches the shared report, or outlives their withdrawal."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ def test_no_small_count_is_shown_or_left_as_a_remainder(rows):
     shown = disclosure.shareable(counts, 5)
     assert not counts.loc[shown].isin(range(1, 5)).any(axis=None)
     assert not (counts.drop(shown).sum().isin(range(1, 5)) & (counts.loc[shown].sum() > 0)).any()
+    assert shown.equals(disclosure.shareable(counts.iloc[::-1, ::-1], 5))
     if not counts.isin(range(1, 5)).any(axis=None):
         assert len(shown) == len(counts)
 
@@ -39,6 +41,7 @@ def test_rare_values_stay_out_of_the_shared_report(tmp_path, monkeypatch):
             "job": np.where(rows == 1, "lighthouse keeper", np.array(["baker", "clerk", "nurse"])[rows % 3]),
             "site": np.where(rows == 2, "tiny island", np.array(["north", "south", "west"])[rows // 80]),
             "sex": np.where(rows == 3, "M", "F"),
+            "apoe4": np.where(rows == 5, 2, rows % 5 > 0),
             "twin": (rows == 4) * 1,
         }
     )
@@ -61,8 +64,10 @@ def test_rare_values_stay_out_of_the_shared_report(tmp_path, monkeypatch):
     assert baseline.loc["twin, mean (SD)"].tolist() == ["hidden", "0.0 (0.0)"]
     for name in ("job", "site"):  # one of three common values is hidden with the rare one
         assert baseline.index.str.startswith(f"{name} ").sum() == 2
-    assert pd.read_csv("results/report/tables/task.sites.csv")["site"].nunique() == 2
-    assert pd.read_csv("results/report/tables/task.subgroups.csv")["group"].nunique() == 2
+    sites = {name.partition(",")[0] for name in baseline.index if name.startswith("site ")}
+    assert set("site " + pd.read_csv("results/report/tables/task.sites.csv")["site"]) == sites
+    # A count of carriers, less the baseline table's count of one allele, would be that of two.
+    assert set(pd.read_csv("results/report/tables/task.subgroups.csv")["group"]) == sites
 
 
 def test_a_class_of_a_few_people_is_not_counted(tmp_path, monkeypatch):
@@ -76,6 +81,8 @@ def test_a_class_of_a_few_people_is_not_counted(tmp_path, monkeypatch):
     assert pd.read_csv(shared / "tables/task.flow.csv")["people"].tolist() == [81]
     assert list(pd.read_csv(shared / "tables/task.baseline.csv", index_col=0)) == ["labelled"]
     assert set(pd.read_csv(shared / "tables/task.cv_metrics.csv")["metric"]) == {"auc"}
+    for path in shared.glob("tables/task.*.csv"):
+        assert not re.search(r"\.\d{3}", path.read_text()), path
     assert not [*shared.glob("*/*confusion*"), *shared.glob("*/*curves*")]
     assert Path("results/report_private/tables/task.cv_confusion.csv").exists()
 

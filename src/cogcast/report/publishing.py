@@ -50,7 +50,8 @@ def number(value: float, digits: int = 2, sign: str = "") -> str:
 
 
 def estimate(value: float, low: float, high: float, sign: str = "") -> str:
-    return f"{number(value, sign=sign)} ({number(low)} to {number(high)})" if math.isfinite(value) else "n/a"
+    known = math.isfinite(value) and math.isfinite(low)
+    return number(value, sign=sign) + (f" ({number(low)} to {number(high)})" if known else "")
 
 
 def estimates(table: pd.DataFrame, column: str = "value") -> list[str]:
