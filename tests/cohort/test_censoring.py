@@ -50,6 +50,14 @@ def test_a_mistyped_year_does_not_move_the_end_of_the_data(tmp_path):
     assert (after["reason"] == labels.PAST_THE_END).sum() == pytest.approx(before["recent"].sum(), abs=1)
 
 
+def test_a_table_without_diagnoses_still_dates_its_people(tmp_path):
+    write(tmp_path, {"visits.csv": "participant_id,date,group,age\na,2020-01-01,x,70\nb,2021-01-01,y,71\n"})
+    cohort = dataset(
+        tmp_path, {"kind": "column", "column": "group", "classes": ["x", "y"]}, modalities=["clinical"]
+    ).cohort
+    assert cohort["months_to_end"].round().tolist() == [12, 0]
+
+
 def test_complete_follow_up_changes_nothing(tmp_path):
     _, cohort = cohort_of(tmp_path, Scenario("measured", sites=True, dated=False), 300)
     assert (cohort["weight"] == 1).all()

@@ -23,7 +23,8 @@ class Design:
     """Columns that do not predict this task, with the reason."""
 
 
-def _at(table: pd.DataFrame, cohort: pd.DataFrame, months: pd.Series) -> pd.DataFrame:
+def at(table: pd.DataFrame, cohort: pd.DataFrame, months: pd.Series) -> pd.DataFrame:
+    """The row of a table of visits for each sample of a cohort, at its own `months`."""
     keys = pd.MultiIndex.from_arrays([cohort["participant_id"], months.astype(float)])
     return table.set_index(["participant_id", "months"], drop=False).reindex(keys).set_axis(cohort.index)
 
@@ -81,7 +82,7 @@ def build(
 ) -> Design:
     """`clinical` is the study's list of clinical predictors, or None for the task's default."""
     cohort = cohort[cohort["status"] != "excluded"].set_index(["participant_id", "sample_id"], drop=False)
-    at_index = _at(visits, cohort, cohort["index_months"])
+    at_index = at(visits, cohort, cohort["index_months"])
     own = cohort["source"] == "main"
     chosen, withheld = predictors.choose(task, clinical, at_index[own], cohort["label"][own])
 
@@ -96,11 +97,11 @@ def build(
         tables |= _by_protocol(modality, table.drop(columns=[name for name in reasons if reasons[name]]))
     tables[CLINICAL] = numeric(visits, chosen)
     blocks = {
-        (modality, f"{months:g}"): _at(table, cohort, cohort["visit_months"].str[at]).drop(
+        (modality, f"{months:g}"): at(table, cohort, cohort["visit_months"].str[number]).drop(
             columns=KEYS, errors="ignore"
         )
         for modality, table in tables.items()
-        for at, months in enumerate([0] if isinstance(task, Pairs) else task.visits)
+        for number, months in enumerate([0] if isinstance(task, Pairs) else task.visits)
     }
     _check_external(blocks, own)
     covariates = [

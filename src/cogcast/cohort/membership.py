@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from cogcast.cohort import censoring, labels
+from cogcast.cohort import censoring, design, labels
 from cogcast.config.tasks import ColumnTask, HorizonTask, Pairs, Task
 from cogcast.errors import StudyError
 from cogcast.features.samples import CLINICAL
@@ -44,17 +44,17 @@ def _histories(task: Task, visits: pd.DataFrame) -> dict[str, list[labels.Visit]
     return histories
 
 
-def _ends(manifest: Manifest) -> pd.Series:
-    """When the diagnoses of each person's source end, in that person's own months. Only dates can tell."""
+def _ends(task: Task, manifest: Manifest) -> pd.Series:
+    """When each person's source ends, in that person's own months. Only dates can tell."""
     visits = manifest.visits
     if "date" not in visits or not pd.api.types.is_datetime64_any_dtype(visits["date"]):
         return pd.Series(dtype=float)
-    diagnosed = visits[visits["diagnosis"].notna() | visits["other_dementia"]].dropna(subset="date")
-    last = diagnosed.drop_duplicates("participant_id", keep="last").merge(
-        manifest.people[["participant_id", "source"]], on="participant_id", suffixes=("_given", "")
-    )
+    if isinstance(task, HorizonTask):  # a later visit without a diagnosis could give no label
+        visits = visits[visits["diagnosis"].notna() | visits["other_dementia"]]
+    last = visits.dropna(subset="date").drop_duplicates("participant_id", keep="last")
+    sources = last["participant_id"].map(manifest.people.set_index("participant_id")["source"])
     days = (last["date"] - pd.Timestamp(0)).dt.days
-    end = days.groupby(last["source"]).transform("quantile", END_QUANTILE, interpolation="higher")
+    end = days.groupby(sources).transform("quantile", END_QUANTILE, interpolation="higher")
     return (last["months"] + (end - days) / DAYS_A_MONTH).set_axis(last["participant_id"])
 
 
@@ -66,17 +66,12 @@ def _lacking(task: Task, person: str, sample: labels.Sample, held: Mapping[str, 
     return None if has.intersection(enough) or not enough else f"no usable {' or '.join(enough)} at the visit"
 
 
-def _at_index(table: pd.DataFrame, cohort: pd.DataFrame) -> pd.DataFrame:
-    keys = pd.MultiIndex.from_frame(cohort[["participant_id", "index_months"]])
-    return table.set_index(["participant_id", "months"]).reindex(keys).set_axis(cohort.index)
-
-
 def build(task: Task, manifest: Manifest, available: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """`available` has, for each modality, the visits that have it: `participant_id`, `months` and any features.
 
     A sample's `status` is `labelled`, `unlabelled` (open to semi-supervised models) or `excluded`.
     """
-    visits, ends = manifest.visits, _ends(manifest)
+    visits, ends = manifest.visits, _ends(task, manifest)
     histories = _histories(task, visits)
     held = {name: set(zip(rows["participant_id"], rows["months"], strict=True)) for name, rows in available.items()}
     rows = []
@@ -105,9 +100,11 @@ def build(task: Task, manifest: Manifest, available: Mapping[str, pd.DataFrame])
 
     people, index = cohort["participant_id"], cohort["index_months"]
     circumstances = visits.reindex(columns=["participant_id", "months", "site", "phase"])
-    cohort[["site", "phase"]] = _at_index(circumstances, cohort).astype("str")
+    cohort[["site", "phase"]] = design.at(circumstances, cohort, index)[["site", "phase"]].astype("str")
     cohort["followed_months"] = people.map(visits.groupby("participant_id")["months"].max()) - index
     cohort["months_to_end"] = people.map(ends).astype(float) - index
     features = [rows for name, rows in available.items() if name != CLINICAL and isinstance(task, HorizonTask)]
-    measured = [_at_index(rows, cohort).select_dtypes(float).to_numpy() for rows in features]
+    measured = [
+        design.at(rows, cohort, index).drop(columns="months").select_dtypes(float).to_numpy() for rows in features
+    ]
     return censoring.allow_for(cohort, np.hstack([np.empty((len(cohort), 0)), *measured]))

@@ -20,9 +20,9 @@ def _gains(
     baseline = comparisons.Aucs.of(linear, classes, draws)
     for model, rows in clinical.groupby("model", sort=False):
         full = comparisons.Aucs.of(models[models["model"] == model], classes, draws)
-        against = {model: comparisons.Aucs.of(rows, classes, draws)} | (
-            {} if model == "logistic" else {"logistic": baseline}
-        )
+        against = {"logistic": baseline}
+        if model != "logistic":
+            against[model] = comparisons.Aucs.of(rows, classes, draws)
         gaps = {name: full.minus(reference) for name, reference in against.items()}
         harder = min(gaps, key=lambda name: gaps[name].z)
         clinical_auc = against[harder].resampled[list(full.resampled)].iloc[0].mean()
