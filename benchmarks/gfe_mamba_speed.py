@@ -34,8 +34,7 @@ def generator() -> float:
     cells = noise(8, SHAPE, ["t1"])["t1", "0", "voxels"]
     pairs = pd.DataFrame({"participant_id": range(8), "mri": cells, "pet": cells.to_numpy()[::-1]})
     lesson = lesson_of(lambda: PetGenerator(perceptual="vgg19").fit(pairs, vgg_weights()))
-    hardware.recompute([] if GPU else lesson.stages())
-    lesson.speed_up()
+    lesson.prepare(lesson.schedule.compiled, frugal=not GPU)
     losses = {}
     found = seconds(lambda: losses.update(lesson.step(np.arange(PAIRS), adversarial=True)), REPEATS, 3 * GPU)
     print("generator's losses:", {name: round(loss.item(), 4) for name, loss in losses.items()})

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from networks import DEVICE, GPU, apart, lesson_of, limit_gpu, noise, seconds
 
-from cogcast.models.deep import augmentation, hardware
+from cogcast.models.deep import augmentation
 from cogcast.models.hibmatch import backbone, losses
 from cogcast.models.hibmatch.models import HIBMatch
 from cogcast.models.hibmatch.network import SIZES
@@ -45,8 +45,7 @@ def plain() -> float:
 
 def ours(frugal: bool = False) -> float:
     lesson = lesson_of(lambda: HIBMatch(batch_size=BATCH).fit(*study(4 * BATCH + 8)))
-    hardware.recompute(lesson.stages() if frugal else [])
-    lesson.speed_up()
+    lesson.prepare(lesson.schedule.compiled, frugal)
     return seconds(lambda: lesson.step(lesson.labelled[:BATCH], lesson.unlabelled[:BATCH], 1), REPEATS)
 
 

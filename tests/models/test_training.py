@@ -1,6 +1,7 @@
 """What the deep models share."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch._dynamo.backends.common import aot_autograd
+from torch._dynamo.backends.debugging import boxed_nop
 
 from cogcast.errors import StudyError
 from cogcast.features import volumes
@@ -15,6 +18,8 @@ from cogcast.models.deep import hardware, training
 from cogcast.models.gfe_mamba.models import GFEMamba
 from cogcast.models.gfe_mamba.resnet import ResNet3D
 from cogcast.models.hibmatch.models import HIBMatch
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 
 def failing(monkeypatch, error, when):
@@ -60,18 +65,35 @@ def test_training_stops_early_and_keeps_the_best_epoch(imaged):
 
 def test_without_memory_it_recomputes_and_then_says_what_to_change(imaged, monkeypatch):
     model, full = HIBMatch(size="small", epochs=1), torch.OutOfMemoryError("CUDA out of memory")
-    expected = model.fit(imaged.X, imaged.y).curve_["classifier"]
+    expected = model.fit(imaged.X, imaged.y).predict_proba(imaged.X)
     failing(monkeypatch, full, lambda lesson, _: "forward" not in vars(lesson.stages()[0]))
-    np.testing.assert_allclose(model.fit(imaged.X, imaged.y).curve_["classifier"], expected, rtol=1e-4)
+    np.testing.assert_array_equal(model.fit(imaged.X, imaged.y).predict_proba(imaged.X), expected)
     failing(monkeypatch, full, lambda *_: True)
     with pytest.raises(StudyError, match=r"out of memory with a batch of 16\. Lower the model's batch_size"):
         model.fit(imaged.X, imaged.y)
 
 
-def test_the_cpus_own_lack_of_memory_is_recognised():
-    with pytest.raises(RuntimeError) as caught:
-        torch.empty(2**55)
-    assert hardware.is_out_of_memory(caught.value)
+@pytest.mark.parametrize("broken", ["fw_compiler", "bw_compiler"])
+def test_training_goes_on_uncompiled_if_the_compiler_fails(broken, imaged, monkeypatch, caplog):
+    def without_headers(*_):
+        raise RuntimeError("Python.h: No such file or directory")
+
+    model = HIBMatch(size="small", epochs=1)
+    expected = model.fit(imaged.X, imaged.y).predict_proba(imaged.X)
+    torch.compiler.reset()
+    backend = aot_autograd(**{"fw_compiler": boxed_nop, broken: without_headers})
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
+    monkeypatch.setattr(hardware, "compiles", lambda *_: True)
+    np.testing.assert_array_equal(model.fit(imaged.X, imaged.y).predict_proba(imaged.X), expected)
+    assert "going on uncompiled" in caplog.text
+    assert "Python.h" in caplog.text
+
+
+def test_an_error_that_is_not_the_compilers_still_ends_training(imaged, monkeypatch):
+    monkeypatch.setattr(hardware, "compiles", lambda *_: True)
+    failing(monkeypatch, OSError("No space left on device"), lambda *_: True)
+    with pytest.raises(OSError, match="No space left"):
+        HIBMatch(size="small").fit(imaged.X, imaged.y)
 
 
 @pytest.mark.parametrize("model", [HIBMatch, ResNet3D])
@@ -86,11 +108,25 @@ def test_fitting_leaves_the_callers_random_numbers_alone(imaged):
     assert torch.equal(before, torch.get_rng_state())
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@needs_gpu
 @pytest.mark.parametrize("model", [HIBMatch(), GFEMamba(pet="amyloid", generator_epochs=11), ResNet3D()])
 def test_a_model_from_the_gpu_scores_alike_on_the_cpu(imaged, model):
     on_gpu = model.set_params(size="small", epochs=3, device="cuda").fit(imaged.X, imaged.y).predict_proba(imaged.X)
     assert np.median(np.abs(model.set_params(device="cpu").predict_proba(imaged.X) - on_gpu)) < 0.01
+
+
+@needs_gpu
+def test_training_recovers_when_a_gpu_is_really_full(imaged, monkeypatch, caplog):
+    monkeypatch.setattr(hardware, "compiles", lambda *_: False)
+    caplog.set_level("INFO", training.log.name)
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(6e9 / torch.cuda.get_device_properties(0).total_memory)
+    try:
+        fitted = HIBMatch(epochs=1, batch_size=12).fit(imaged.X, imaged.y)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert "going on with activations recomputed" in caplog.text
+    assert np.isfinite(fitted.predict_proba(imaged.X)).all()
 
 
 @given(st.tuples(*[st.integers(6, 40)] * 3))

@@ -1,21 +1,22 @@
 """Where a network runs, and in which form it runs fastest there."""
 
-import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils._triton import has_triton
 from torch.utils.checkpoint import checkpoint
 
 from cogcast.config import deep
 from cogcast.errors import StudyError
 
 MEMORY_ADVICE = "Lower the model's batch_size, choose size: small, or give the job a device with more memory."
+# In the words of CUDA, of cuBLAS and cuSPARSE, of cuDNN, and of PyTorch's allocator for the CPU.
+NO_MEMORY = re.compile("out of memory|ALLOC_FAILED|ALLOCATION_FAILED|can't allocate memory")
 
 
 def device(name: str, size: str) -> torch.device:
@@ -25,8 +26,8 @@ def device(name: str, size: str) -> torch.device:
 
 
 def compiles(on: torch.device, size: str) -> bool:
-    """Compiling takes minutes, which only long training on a GPU repays. Triton needs a C compiler for it."""
-    return on.type == "cuda" and size == "paper" and has_triton() and bool(shutil.which("gcc") or shutil.which("clang"))
+    """Compiling takes minutes, which only long training on a GPU repays."""
+    return on.type == "cuda" and size == "paper"
 
 
 def send(values: np.ndarray, to: torch.device) -> Tensor:
@@ -48,14 +49,53 @@ def half_precision(on: torch.device) -> AbstractContextManager:
     return torch.autocast(on.type, torch.bfloat16, enabled=has_it)
 
 
+def _forward(part: nn.Module, x: Tensor) -> Any:
+    return type(part).forward(part, x)
+
+
+def _compiled_in_training(compiled: Callable[[nn.Module, Tensor], Any], part: nn.Module, x: Tensor) -> Any:
+    if not torch.is_grad_enabled():
+        return _forward(part, x)
+    torch._dynamo.maybe_mark_dynamic(x, 0)
+    return compiled(part, x)
+
+
+def compile_for_training(parts: Iterable[nn.Module]) -> None:
+    """Compile each part once for batches of all sizes. Passes without gradients are too few to repay a second form."""
+    torch._dynamo.config.recompile_limit = 64  # all parts count as forms of `_forward`
+    for part in parts:
+        part.forward = partial(_compiled_in_training, torch.compile(_forward, dynamic=False), part)
+
+
+@contextmanager
+def _spare_buffers(stage: nn.Module) -> Iterator[None]:
+    """Let a stage write to copies of its buffers, so that BatchNorm does not count a batch twice."""
+    own = [(module, *buffer) for module in stage.modules() for buffer in module.named_buffers(recurse=False)]
+    for module, name, buffer in own:
+        setattr(module, name, buffer.clone())
+    try:
+        yield
+    finally:
+        for module, name, buffer in own:
+            setattr(module, name, buffer)
+
+
+def _recomputed(stage: nn.Module, forward: Callable[[Tensor], Any], x: Tensor) -> Any:
+    return checkpoint(forward, x, use_reentrant=False, context_fn=lambda: (nullcontext(), _spare_buffers(stage)))
+
+
 def recompute(stages: Iterable[nn.Module]) -> None:
     """Keep only each stage's input for the backward pass, and compute the rest again."""
     for stage in stages:
-        stage.forward = partial(checkpoint, stage.forward, use_reentrant=False)
+        stage.forward = partial(_recomputed, stage, stage.forward)
 
 
-def is_out_of_memory(error: Exception) -> bool:
-    return isinstance(error, torch.OutOfMemoryError | MemoryError) or "can't allocate memory" in str(error)
+def is_out_of_memory(error: BaseException) -> bool:
+    """Also where the compiler, which runs kernels to choose among them, has wrapped the error in its own."""
+    if isinstance(error, torch.OutOfMemoryError | MemoryError) or NO_MEMORY.search(str(error)):
+        return True
+    inner = getattr(error, "inner_exception", error.__cause__)
+    return inner is not None and is_out_of_memory(inner)
 
 
 @contextmanager

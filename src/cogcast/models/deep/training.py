@@ -54,7 +54,7 @@ class Lesson:
         return self.optimisers[-1]
 
     def heavy(self) -> list[nn.Module]:
-        """The parts that are worth compiling."""
+        """The parts that are worth compiling. None may have one of `stages` inside it."""
         return []
 
     def stages(self) -> list[nn.Module]:
@@ -69,11 +69,11 @@ class Lesson:
         """Figures for the learning curve. The epoch with the least `validation_loss` is kept."""
         raise NotImplementedError
 
-    def speed_up(self) -> None:
+    def prepare(self, compiled: bool, frugal: bool) -> None:
+        """Recomputing goes around the compiled parts, whose code is then the same with it and without."""
         torch.backends.cudnn.benchmark = True
-        for module in self.heavy() if self.schedule.compiled else []:
-            torch._dynamo.config.recompile_limit = 32  # training and scoring, with batches of one and of many
-            module.compile()
+        hardware.compile_for_training(self.heavy() if compiled else [])
+        hardware.recompute(self.stages() if frugal else [])
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
@@ -165,19 +165,29 @@ def train(make: Callable[[], Lesson], schedule: Schedule, checkpoint: Path | Non
     """The `weights` of the best `epoch`, and the learning `curve`.
 
     An epoch's random numbers depend on its number alone, so a resumed training equals an unbroken one. If
-    memory runs out, it starts again from the checkpoint with less stored and more recomputed.
+    memory runs out, it starts again from the checkpoint with less stored and more recomputed. If compiled
+    training fails in another way, it starts again from there uncompiled.
     """
-    for frugal in (False, True):
+    compiled, frugal = schedule.compiled, False
+    while True:
         try:
             with hardware.seeded(schedule.device, schedule.seed, 0):
                 lesson = make()
-            hardware.recompute(lesson.stages() if frugal else [])
-            lesson.speed_up()
+            lesson.prepare(compiled, frugal)
             return _run(lesson, checkpoint, key)
-        except (RuntimeError, MemoryError) as error:
-            if not hardware.is_out_of_memory(error):
+        except StudyError:
+            raise
+        except Exception as error:
+            if hardware.is_out_of_memory(error):
+                if frugal:
+                    break
+                frugal = True
+                log.info("out of memory; going on with activations recomputed")
+            elif compiled:  # its errors have no common type, and one that is not the compiler's will come again
+                compiled = False
+                log.warning("compiled training failed; going on uncompiled, which is slower", exc_info=True)
+            else:
                 raise
-        log.info("out of memory")
         lesson = None  # type: ignore[assignment]
         gc.collect()
         torch.cuda.empty_cache()

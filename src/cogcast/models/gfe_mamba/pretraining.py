@@ -50,7 +50,7 @@ class Pretraining(training.Lesson):
         self.of_discriminator = self.optimiser(self.discriminator.parameters())
 
     def heavy(self) -> list[nn.Module]:
-        return [self.generator]
+        return [*self.stages(), self.generator.middle]
 
     def stages(self) -> list[nn.Module]:
         return [*self.generator.down, *self.generator.up]

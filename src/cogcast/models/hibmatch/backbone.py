@@ -27,20 +27,12 @@ class Halve(nn.Module):
         return cubes.mean(dim=(2, 4, 6)).movedim(-1, 1)
 
 
-class Stages(nn.Sequential):
-    def forward(self, x: Tensor) -> Tensor:
-        """torch.compile passes over nn.Sequential's own `forward`, and would then see each layer apart."""
-        for stage in self:
-            x = stage(x)
-        return x
-
-
 def stock(width: int, **architecture: Any) -> DenseNet:
     """Without `architecture`, DenseNet-121."""
     return DenseNet(spatial_dims=3, in_channels=1, out_channels=width, **architecture)
 
 
-def rearranged(network: DenseNet) -> Stages:
+def rearranged(network: DenseNet) -> nn.Sequential:
     """Its stages. Each pooling goes before the step that it commutes with, which then sees an eighth of the voxels."""
     stem, blocks = network.features[:4], network.features[4:-1]
     stages: list[nn.Module] = [nn.Sequential(stem.conv0, stem.norm0, stem.pool0, stem.relu0)]
@@ -51,4 +43,4 @@ def rearranged(network: DenseNet) -> Stages:
         for layer in block:
             layer.layers.conv1 = Pointwise(layer.layers.conv1)
         stages.append(block)
-    return Stages(*stages, nn.Sequential(network.features.norm5, network.class_layers))
+    return nn.Sequential(*stages, nn.Sequential(network.features.norm5, network.class_layers))

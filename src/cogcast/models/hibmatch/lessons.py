@@ -55,10 +55,10 @@ class Backbones(training.Lesson):
         self.of_backbones = self.optimiser(own, WEIGHT_DECAY)
 
     def heavy(self) -> list[nn.Module]:
-        return list(self.network.backbones.values())
+        return self.stages()
 
     def stages(self) -> list[nn.Module]:
-        return [stage for backbone in self.heavy() for stage in backbone.children()]
+        return [stage for backbone in self.network.backbones.values() for stage in backbone.children()]
 
     def weak(self, rows: np.ndarray) -> Tensor:
         """The logits of people whose scans are all mirrored, or none."""
