@@ -24,9 +24,11 @@ def test_missing_lists_the_best_scans_of_the_tasks_visits(tmp_path, on_disk, wan
 
 
 def test_check_counts_without_writing(tmp_path):
-    said = succeeds(tmp_path, "check", config=settings(write(tmp_path / "data", TABLES | {scan(1): "x"})))
+    past_the_horizon = {"DXSUM.csv": TABLES["DXSUM.csv"] + "\n999_S_9002,9002,m36,2013-01-15,1"}
+    data = write(tmp_path / "data", TABLES | past_the_horizon | {scan(1): "x"})
+    said = succeeds(tmp_path, "check", config=settings(data))
     for line in (
-        "2 people with 3 visits",
+        "2 people with 4 visits",
         "1  selected",
         "1  pMCI",
         "1  excluded: never MCI",
