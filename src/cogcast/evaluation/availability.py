@@ -9,20 +9,21 @@ MOST_GAPS = 10  # patterns of missing features, in each modality
 LEAST_SHARE = 0.1  # of the people on each side of such a pattern
 
 
-def _known(X: pd.DataFrame) -> pd.DataFrame:
+def known_values(X: pd.DataFrame) -> pd.DataFrame:
+    """Which sample has which value of a predictor."""
     return X.drop(columns=COVARIATE, level=0, errors="ignore").notna()
 
 
 def shares(X: pd.DataFrame) -> pd.DataFrame:
     """For each measured modality and visit, the share of its features that each sample has."""
-    known = _known(X).drop(columns=CLINICAL, level=0, errors="ignore")
-    blocks = known.columns.droplevel(2)
-    return pd.DataFrame({key: known.to_numpy()[:, blocks.isin([key])].mean(axis=1) for key in blocks.unique()}, X.index)
+    known = known_values(X).drop(columns=CLINICAL, level=0, errors="ignore")
+    blocks, cells = known.columns.droplevel(2), known.to_numpy()
+    return pd.DataFrame({key: cells[:, blocks.isin([key])].mean(axis=1) for key in blocks.unique()}, X.index)
 
 
 def gaps(X: pd.DataFrame) -> pd.DataFrame:
     """Who lacks a feature but has its modality, for one feature of each common pattern, at all visits."""
-    known, found = _known(X), []
+    known, found = known_values(X), []
     for name in known.columns.unique(0):
         block = known[[name]]
         visits, features = (block.columns.get_level_values(level) for level in (1, 2))

@@ -81,15 +81,11 @@ def _groups(task: TaskResults, rows: pd.DataFrame) -> list[dict[str, pd.DataFram
 
 
 def _numbers(name: str, groups: dict[str, pd.DataFrame], fewest: int) -> pd.DataFrame:
-    values = {title: group[name].astype(float) for title, group in groups.items()}
-    cells = {
-        title: f"{own.mean():,.1f} ({own.std():,.1f})"
-        if disclosure.summarisable(own, fewest)
-        else HIDDEN
-        if own.count()
-        else "n/a"
-        for title, own in values.items()
-    }
+    cells = {}
+    for title, group in groups.items():
+        own = group[name].astype(float)
+        instead = HIDDEN if own.count() else "n/a"
+        cells[title] = f"{own.mean():,.1f} ({own.std():,.1f})" if disclosure.summarisable(own, fewest) else instead
     return pd.DataFrame(cells, [f"{name}, mean (SD)"])
 
 

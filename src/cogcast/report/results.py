@@ -8,7 +8,8 @@ from typing import Any, Self
 import pandas as pd
 
 from cogcast import files
-from cogcast.features.samples import CLINICAL, COVARIATE
+from cogcast.evaluation import availability
+from cogcast.features.samples import CLINICAL
 from cogcast.report import plotting
 from cogcast.report.disclosure import FEWEST
 
@@ -69,8 +70,7 @@ class TaskResults:
 
     @cached_property
     def known(self) -> pd.DataFrame:
-        """Which sample has which value of a predictor."""
-        return self.samples.drop(columns=COVARIATE, level=0, errors="ignore").notna()
+        return availability.known_values(self.samples)
 
     @cached_property
     def modalities(self) -> list[str]:
