@@ -14,7 +14,7 @@ from cogcast.features.samples import moments
 RARELY_FOLLOWED = "too few people like them were followed to the horizon"
 LEAST_RETENTION = 0.25  # of a group, as a share of the best group's
 FEWEST_IN_GROUP, MOST_GROUPS = 15, 6
-SPLIT_CHI_SQUARE = 12  # about one cohort in a hundred is split by chance
+SPLIT_CHI_SQUARE = 12  # well above the usual 3.84, since the tree tries every cut
 COMPONENTS = 20
 SCHEDULED = 2 / 3  # of the stable people are seen at the horizon, where a visit is scheduled there
 

@@ -4,7 +4,7 @@ A metric is computed on the pooled folds of each repeat, and averaged over the r
 that of the last, the positive one. With more, a metric of one class against the rest is averaged over them.
 Each function takes a matrix of weights, with a row for each resample, and gives a value for each row.
 
-Metrics that rank people compare them only within a stratum: a site that was left out, or the column `stratum`.
+Metrics that rank people compare them only within a stratum: a site that was left out, or one that matching gave.
 """
 
 from collections.abc import Iterator
@@ -53,8 +53,8 @@ def auc_interval(resampled: np.ndarray, rows: pd.DataFrame, scheme: str = "cv") 
     if np.isnan(auc) or (few >= FEW_PEOPLE and low < high):
         return auc, low, high
     true = np.linspace(0, 1, 2001)
-    ties = (people / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
-    variance = true * (1 - true) * (1 + ties) / (few * max(people - few, 1)) * (1 if scheme == "external" else 2)
+    shared = (people / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+    variance = true * (1 - true) * (1 + shared) / (few * max(people - few, 1)) * (1 if scheme == "external" else 2)
     covered = true[np.abs(auc - true) <= 1.96 * np.sqrt(variance)]
     return auc, np.fmin(low, covered.min()), np.fmax(high, covered.max())
 

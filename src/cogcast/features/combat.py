@@ -83,11 +83,11 @@ def apply(learned: dict[str, Any], samples: Samples) -> Samples:
     if not learned.get("site"):
         return samples
     values = samples.values.copy()
+    removed = kept = np.zeros((len(samples), 1))
+    if protected := learned.get("protected"):  # a model of format 1 has none
+        covariates = _covariates(samples, protected["means"])
+        removed, kept = covariates @ protected["slopes"], covariates @ protected["kept"]
     for site, (shift, divisor) in learned["site"].items():
         rows = samples.sites == site
-        removed = kept = np.zeros(1)
-        if protected := learned.get("protected"):  # a model of format 1 has none
-            covariates = _covariates(samples, protected["means"])[rows]
-            removed, kept = covariates @ protected["slopes"], covariates @ protected["kept"]
-        values[rows] = (values[rows] - removed - shift) / divisor + kept
+        values[rows] = (values[rows] - removed[rows] - shift) / divisor + kept[rows]
     return replace(samples, values=values)

@@ -68,7 +68,7 @@ def _lacks(row: pd.Series, context: Context) -> list[str]:
     """The modalities and clinical values that the model reads, and that a person does not have at any visit."""
     read = {(block, feature) for block, _, feature in context.reads}
     known = {(block, feature) for block, _, feature in row.dropna().index} & read
-    has = {feature.partition("=")[0] if block == CLINICAL else block.partition(":")[0] for block, feature in known}
+    has = {design.predictor((block, "", feature)) for block, feature in known}
     return [name for name in (*context.modalities, *context.clinical) if name not in has]
 
 
